@@ -65,8 +65,8 @@ type Set struct {
 
 	secrets secret.Redactor
 	// pathKeys are the parts of the URL's path that are, or look like, keys.
-	pathKeys []string
-	// urlSecrets also has pathKeys. An account's id looks the same, so a successful reply's body may show them.
+	pathKeys []secret.PathKey
+	// urlSecrets also has the pathKeys that are not certain. A successful reply's body may show those.
 	urlSecrets secret.Redactor
 	// errorSecrets also has the values that only might be keys, since a refusal often quotes a key.
 	errorSecrets secret.Redactor
@@ -142,7 +142,8 @@ func New(opts *settings.API, server Server) (*Set, error) {
 		}
 	}
 	s.addCookieJars(opts.Cookies, server)
-	s.addVariables(opts.Variables, server.URL)
+	s.addVariables(opts.Variables)
+	s.addPathKeys(server.URL, opts.Variables)
 	s.errorSecrets = s.urlSecrets
 	for _, v := range s.always {
 		if !v.isSecret && secret.Might(v.name, v.text) {
@@ -185,42 +186,34 @@ func (s *Set) addURL(u *url.URL) {
 }
 
 // addVariables learns from the names of variables which parts of the other settings are secrets.
-func (s *Set) addVariables(variables map[string]string, u *url.URL) {
-	path := ""
-	if u != nil {
-		path = u.EscapedPath()
-	}
+func (s *Set) addVariables(variables map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		text := variables[name]
-		if text == "" || !secret.IsVariable(name, text) {
-			continue
-		}
-		s.secrets = s.secrets.With(name, text)
-		for _, form := range []string{text, (&url.URL{Path: text}).EscapedPath()} {
-			if strings.Contains(path, form) {
-				s.pathKeys = append(s.pathKeys, form)
-			}
-		}
-	}
-	s.urlSecrets = s.secrets
-	for segment := range strings.SplitSeq(path, "/") {
-		if secret.LooksGenerated(segment) {
-			s.pathKeys = append(s.pathKeys, segment)
-		}
-		if slices.ContainsFunc(s.pathKeys, func(key string) bool { return strings.Contains(segment, key) }) {
-			plain, _ := url.PathUnescape(segment) // it came from a parsed URL
-			s.urlSecrets = s.urlSecrets.WithWord(plain)
+		if text := variables[name]; secret.IsVariable(name, text) {
+			s.secrets = s.secrets.With(name, text)
 		}
 	}
 }
 
+// addPathKeys adds the keys in the path of the user's URL, which may be nil.
+func (s *Set) addPathKeys(u *url.URL, variables map[string]string) {
+	if u != nil {
+		s.pathKeys = secret.KeysInPath(u.EscapedPath(), variables)
+	}
+	var certain, possible []secret.PathKey
+	for _, key := range s.pathKeys {
+		if key.IsCertain {
+			certain = append(certain, key)
+		} else {
+			possible = append(possible, key)
+		}
+	}
+	s.secrets = s.secrets.WithPath(u, certain)
+	s.urlSecrets = s.secrets.WithPath(u, possible)
+}
+
 // ShowBase returns the origin and path of a base URL as they may be shown.
 func (s *Set) ShowBase(base *url.URL) string {
-	path := strings.TrimRight(base.EscapedPath(), "/")
-	for _, key := range s.pathKeys {
-		path = strings.ReplaceAll(path, key, secret.Mask)
-	}
-	return s.secrets.URL(httpclient.Origin(base)) + path
+	return s.secrets.URL(httpclient.Origin(base)) + secret.MaskPath(strings.TrimRight(base.EscapedPath(), "/"), s.pathKeys)
 }
 
 func (s *Set) addHeader(name string, texts []string) error {

@@ -3,6 +3,7 @@ package proxy_test
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -136,7 +137,7 @@ func TestKeysInTheUpstreamAreNotShown(t *testing.T) {
 		{settings.API{Upstream: "?appid=canary&api-version=2"}, "/x?api-version=2&appid=[hidden]"},
 		{settings.API{Upstream: "?k=canary4eC39HqLyjWD&x=1"}, "/x?k=[hidden]&x=[hidden]"},
 		{settings.API{Upstream: "/v1/botcanary", Variables: map[string]string{"KEY": "canary", "VERSION": "v1"}}, "/v1/bot[hidden]/x"},
-		{settings.API{Upstream: "/bot12:canary4eC39HqLyjWD"}, "/[hidden]/x"},
+		{settings.API{Upstream: "/bot12:canary4eC39HqLyjWD"}, "/bot[hidden]/x"},
 	} {
 		f := newFixture(t, getting(), c.opts, func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "/x") {
@@ -148,6 +149,30 @@ func TestKeysInTheUpstreamAreNotShown(t *testing.T) {
 		upstream, _ := f.proxy.Upstream()
 		expectParts(t, f.call("op", "").Text()+upstream, []string{f.server.URL + c.want}, []string{"canary"})
 		expectParts(t, f.take()[1].RequestURI, []string{"canary"}, nil)
+	}
+}
+
+func TestAKeyInThePathIsHiddenInASuccessAndAnIDIsNot(t *testing.T) {
+	const generated, marker = "f3a9c1d07b2e44aa", secret.Marker
+	t.Setenv("SHOP_TOKEN", "c4n4ry9d07b2e44aa")
+	t.Setenv("TWILIO_ACCOUNT_SID", generated)
+	for _, c := range []struct {
+		upstream   string
+		variables  map[string]string
+		body, want string // want is empty for no change
+	}{
+		{"/bot12:" + generated, nil, `["/bot12:` + generated + `/x","12"]`, `["/bot` + marker + `/x","12"]`},
+		{"/apikey/" + generated, nil, `["` + generated + `"]`, `["` + marker + `"]`},
+		{"/v3/c4n4ry9d07b2e44aa", nil, `["c4n4ry9d07b2e44aa"]`, `["` + marker + `"]`},
+		{"/botduck", map[string]string{"KEY": "duck"}, `["/botduck/x","duck"]`, `["/` + marker + `/x","duck"]`},
+		{"/v1/duck", map[string]string{"KEY": "duck"}, `["/v1/duck/x","/pets/duck"]`, `["/` + marker + `/x","/pets/duck"]`},
+		{"/v3/" + generated, nil, `["` + generated + `","/v3/` + generated + `/x"]`, ""},
+		{"/bots/bot_" + generated, nil, `["bot_` + generated + `"]`, ""},
+		{"/Accounts/" + generated, map[string]string{"TWILIO_ACCOUNT_SID": generated}, `["` + generated + `"]`, ""},
+	} {
+		opts := settings.API{Upstream: c.upstream, Variables: c.variables}
+		result := newFixture(t, getting(), opts, answering(200, c.body, "Content-Type", jsonType)).call("op", "")
+		expect(t, c.upstream, result.field("body"), cmp.Or(c.want, c.body))
 	}
 }
 

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 )
 
 // With returns r and one more secret. name is the header, parameter or variable that carries it, and
@@ -168,33 +166,12 @@ func (r Redactor) WithParts(name, value string) Redactor {
 	return r
 }
 
-// InURL reports whether text is a URL with a login or a key in it, or one too broken to tell.
-func InURL(text string) bool {
-	if !strings.Contains(text, "://") {
-		return false
-	}
-	u, err := url.Parse(text)
-	if err != nil || u.User != nil {
-		return true
-	}
-	for name, values := range u.Query() {
-		if strings.EqualFold(name, "code") || Is(name, strings.Join(values, " ")) { // Azure Functions call their key code
-			return true
-		}
-	}
-	return false
-}
-
 // InCommand reports whether a command line seems to have a secret among its words. A word may be a script for a shell.
 func InCommand(args []string) bool {
 	previous := ""
 	for word := range strings.FieldsSeq(strings.Join(args, " ")) {
 		word = strings.Trim(word, `"'`)
-		name, value, _ := strings.Cut(word, "=")
-		isNamed := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") || strings.HasSuffix(previous, ":")
-		isLogin := (previous == "-u" || previous == "--user") && strings.Contains(word, ":")
-		isPath := strings.ContainsAny(word, `/\`)
-		if isLogin || InURL(word) || value != "" && IsName(name) || isNamed && IsName(previous) && !strings.HasPrefix(word, "-") || !isPath && LooksGenerated(word) {
+		if isSecretWord(previous, word) {
 			return true
 		}
 		previous = word
@@ -202,14 +179,17 @@ func InCommand(args []string) bool {
 	return false
 }
 
-// ShowURL returns text as it may be shown: without its login and query, if [InURL] holds.
-func ShowURL(text string) string {
-	if !InURL(text) {
-		return text
+// isSecretWord judges a word of a command line, given the word before it.
+func isSecretWord(previous, word string) bool {
+	name, value, _ := strings.Cut(word, "=")
+	followsName := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") || strings.HasSuffix(previous, ":")
+	switch {
+	case previous == "echo", previous == "printf": // The command holds what it prints, unless that is a variable.
+		return !strings.HasPrefix(word, "$")
+	case previous == "-u", previous == "--user":
+		return strings.Contains(word, ":") || LooksGenerated(word)
+	case followsName && IsName(previous) && !strings.HasPrefix(word, "-"), value != "" && IsName(name):
+		return true
 	}
-	u, err := url.Parse(text)
-	if err != nil {
-		return "URL"
-	}
-	return httpclient.Public(u).String()
+	return MayBeInURL(word) || !strings.ContainsAny(word, `/\`) && LooksGenerated(word)
 }

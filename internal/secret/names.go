@@ -2,6 +2,8 @@
 package secret
 
 import (
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +34,6 @@ func Is(name, value string) bool {
 		return true
 	}
 	// A generated value under a name such as X-Project-Key is a key after all.
-	isKeyWord := func(word string) bool { return word == "key" || slices.Contains(secretEndings, word) }
 	return LooksGenerated(value) && (!IsSettingName(name) || slices.ContainsFunc(words(name), isKeyWord))
 }
 
@@ -48,6 +49,30 @@ func IsVariable(name, value string) bool {
 	return !isAddress && Is(name, value)
 }
 
+// secretValues returns the secrets among the given variables, and the unmistakable ones in the environment.
+func secretValues(given map[string]string) (values []string) {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if value := given[name]; value != "" && IsVariable(name, value) {
+			values = append(values, value)
+		}
+	}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		if isDistinctive(value) && isKeyName(name) && IsVariable(name, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// isKeyName is a stricter [IsName]: the name ends in a word such as "key" or "token".
+func isKeyName(name string) bool {
+	list := words(name)
+	return IsName(name) && isKeyWord(list[len(list)-1])
+}
+
+func isKeyWord(word string) bool { return word == "key" || slices.Contains(secretEndings, word) }
+
 // IsName reports whether a name announces a secret, as X-Api-Key, --jwt and PGPASSWORD do.
 func IsName(name string) bool {
 	list := words(name)
@@ -57,6 +82,9 @@ func IsName(name string) bool {
 	for i, word := range list {
 		hasEnding := func(ending string) bool { return strings.HasSuffix(word, ending) }
 		identifies := i > 0 && slices.Contains(settingWords, list[i-1]) && !slices.Contains(ownerWords, list[i-1])
+		if word == "sid" && i > 0 && list[i-1] == "account" { // Twilio's word for an id
+			continue
+		}
 		if slices.Contains(secretWords, word) || slices.ContainsFunc(secretEndings, hasEnding) || word == "key" && !identifies {
 			return true
 		}
@@ -131,8 +159,11 @@ func isDistinctive(text string) bool {
 	if len(text) >= minCompound && (strings.ContainsAny(text, "0123456789") && len(words(text)) > 0 || IsName(text)) {
 		return true
 	}
-	return len(text) >= minLong || len(text) >= minMixed && changes(text) >= 3
+	return len(text) >= minLong || isMixed(text)
 }
+
+// isMixed reports whether a text keeps changing between letters, digits and symbols, as P@ssw0rd does.
+func isMixed(text string) bool { return len(text) >= minMixed && changes(text) >= 3 }
 
 // changes counts where a text goes between letters, digits and symbols, or to upper case. What
 // separates words does not count, so production-eu-1 has none.

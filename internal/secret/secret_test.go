@@ -24,6 +24,7 @@ func TestNames(t *testing.T) {
 		}
 	}
 	for _, name := range strings.Fields(`X-Author X-Project-Key Idempotency-Key X-Auth-Email token_type max_tokens X-Environment
+		TWILIO_ACCOUNT_SID
 		keyword passenger design --token-file`) {
 		if IsName(name) {
 			t.Errorf("%s names no secret", name)
@@ -130,8 +131,9 @@ func TestMessage(t *testing.T) {
 
 func TestShowURL(t *testing.T) {
 	for text, want := range map[string]string{
-		"https://h/a?access=KEY": "https://h/a", "https://h/a?x=f3a9c1d07b2e44aa": "https://h/a", "https://u:p@h/a": "https://h/a",
-		"https://h/a?format=openapi": "https://h/a?format=openapi", "https://u:p p@h": "URL", "api.yaml": "api.yaml",
+		"https://h/a?x=k": "https://h/a?[hidden]", "https://u:p@h/a#k": "https://h/a", "https://u:p p@h": "URL",
+		"https://h/bot12:f3a9c1d07b2e44aa/a": "https://h/bot[hidden]/a", "https://h/v2/k9x2mq7p": "https://h/v2/[hidden]",
+		"https://h/apis/v1alpha1/2024-01-01/": "https://h/apis/v1alpha1/2024-01-01/", "api.yaml": "api.yaml",
 	} {
 		if got := ShowURL(text); got != want {
 			t.Errorf("%s: got %s", text, got)

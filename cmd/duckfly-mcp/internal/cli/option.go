@@ -88,7 +88,7 @@ func (o *option) set(text string, from origin) error {
 		return usagef("%s needs a value: %s", o.labelAt(from), o.synopsis())
 	}
 	if err := o.parse(text); err != nil {
-		if o.is(isSecret) || o.separator != "" || secret.InURL(text) {
+		if o.is(isSecret) || o.separator != "" || secret.MayBeInURL(text) {
 			return usagef("%s %w", o.labelAt(from), err)
 		}
 		return usagef("%s %w, not %q", o.labelAt(from), err, text)

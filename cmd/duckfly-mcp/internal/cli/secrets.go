@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 )
@@ -26,34 +25,26 @@ func (o *option) prefix(s secretName) string {
 	return s.Name + o.separator
 }
 
-// holdsSecret reports whether the option is a secret, or a URL, command or parameter with a secret in it.
+// holdsSecret reports whether the option is a secret, or a URL, command or parameter that may have one in it.
 func (o *option) holdsSecret() bool {
-	if o.is(isSecret) || slices.ContainsFunc(o.values, secret.InURL) {
-		return true
-	}
-	if o.is(isCommand) {
-		return slices.ContainsFunc(o.values, commandHoldsSecret)
-	}
-	if o.name == "upstream-token-param" {
-		return slices.ContainsFunc(o.values, func(pair string) bool {
-			name, _, _ := strings.Cut(pair, "=")
-			return secret.IsParameterName(name)
-		})
-	}
-	// Some APIs take their key in the path. Elsewhere such a segment is more often a commit or a tenant.
-	return o.name == "upstream" && slices.ContainsFunc(o.values, hasKeyInPath)
+	return o.is(isSecret) || slices.ContainsFunc(o.values, o.mayHoldSecret)
 }
 
-// commandHoldsSecret is given SCHEME=COMMAND.
-func commandHoldsSecret(value string) bool {
-	_, line, _ := strings.Cut(value, "=")
-	words, _ := parse.SplitCommand(line)
-	return secret.InCommand(words)
-}
-
-func hasKeyInPath(text string) bool {
-	u := httpclient.ParseWebURL(text)
-	return u != nil && slices.ContainsFunc(strings.Split(u.EscapedPath(), "/"), secret.LooksGenerated)
+// mayHoldSecret judges one of the option's values.
+func (o *option) mayHoldSecret(value string) bool {
+	name, rest, _ := strings.Cut(value, "=")
+	switch {
+	case o.is(isCommand):
+		words, _ := parse.SplitCommand(rest)
+		return secret.InCommand(words)
+	case o.name == "upstream-token-param": // Only these two are known to name the API.
+		return name != "audience" && name != "resource" || secret.InURL(rest)
+	case o.group == groupSource, o.group == groupUpstream:
+		return secret.MayBeInURL(value)
+	}
+	// The other URLs are those of OAuth. Their paths are public, though they may have a tenant's id.
+	isURL := strings.Contains(value, "://") || o.name == "upstream-token-url"
+	return secret.InURL(value) || isURL && strings.Contains(value, "?")
 }
 
 // secretNames names the secrets that the option was given.

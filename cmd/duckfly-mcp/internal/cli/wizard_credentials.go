@@ -198,7 +198,7 @@ func (a *app) checkUnsavedSecrets(o *options) error {
 	for _, name := range o.lackingSecrets() {
 		opt := o.get(name.Flag)
 		if !opt.is(isSecret) {
-			return o.missing(opt.name, name.String()+" was not saved, since it holds a secret")
+			return o.missing(opt.name, name.String()+" was not saved, since it may hold a secret")
 		}
 		a.warnf("%s was not saved; give it, or set %s", name, opt.variable)
 	}

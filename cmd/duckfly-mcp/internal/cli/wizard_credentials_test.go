@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"testing"
 
 	"github.com/duckfly-mcp/duckfly-mcp/tools/testkit"
@@ -64,7 +65,8 @@ components:
 	term := onTerminal(t, cmd)
 	term.expect(`required prefix "Token"`)
 	term.answer("credential drf", "")
-	term.answer("command that prints", "echo Token abc")
+	writeFile(t, filepath.Join(cmd.Dir, "token"), "Token abc")
+	term.answer("command that prints", "cat token")
 	term.answer("client certificate", cert)
 	term.answer("its key", key)
 	term.answer("user name", "ada")
@@ -72,6 +74,6 @@ components:
 	term.answer("Keep the secrets", "")
 	wantIn(t, testkit.NewClient(t, term.served()).Call("a", "{}").Text(), "TOKEN ABC")
 	term.stop()
-	wantIn(t, readFile(t, settingsOf(cmd)), `"client-key"`, `"upstream-user": "ada"`, `"credential-command": "drf=echo Token abc"`)
+	wantIn(t, readFile(t, settingsOf(cmd)), `"client-key"`, `"upstream-user": "ada"`, `"credential-command": "drf=cat token"`)
 	wantNotIn(t, term.screen()+readFile(t, settingsOf(cmd)), "canary")
 }
