@@ -3,10 +3,10 @@ package rawjson
 import (
 	"bytes"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/segmentio/asm/utf8"
 )
 
 // AppendString appends text as a JSON string. Bytes that are not UTF-8 become U+FFFD.
@@ -17,25 +17,46 @@ func AppendString[Text ~string | ~[]byte](dst []byte, text Text) []byte {
 
 // AppendCompact appends a checked value without the space between its tokens. dst may be value[:0].
 func AppendCompact(dst, value []byte) []byte {
-	r := Reader{data: value, copier: copier{out: slices.Grow(dst, 1)}}
-	r.Value()
-	_ = r.Finish() // passes the space at the end
-	return append(r.out, value[r.copied:]...)
+	copied := 0
+	for i := 0; i < len(value); {
+		switch c := value[i]; {
+		case c == '"':
+			i = endOfString(value, i+1)
+		case isSpace(c):
+			dst = append(dst, value[copied:i]...)
+			i = skipSpace(value, i)
+			copied = i
+		default:
+			i++
+		}
+	}
+	return append(dst, value[copied:]...)
+}
+
+// endOfString passes the rest of a checked string whose opening quote is before i.
+func endOfString(data []byte, i int) int {
+	for i = skipPlainText(data, i); i < len(data) && data[i] != '"'; i = skipPlainText(data, i+1) {
+		if data[i] == '\\' {
+			i++
+		}
+	}
+	return i + 1
 }
 
 // AppendEscapedCompact checks value and appends its compact form as it stands inside a JSON string,
 // with no quotes around it: the way an API's reply enters a text block. Bytes that are not UTF-8
 // become U+FFFD. On an error dst is returned as it was.
 func AppendEscapedCompact(dst, value []byte) ([]byte, error) {
-	if value = bytes.Trim(value, " \t\r\n"); !utf8.Valid(value) {
+	if !utf8.Valid(value) {
 		value = bytes.ToValidUTF8(value, []byte("\uFFFD"))
 	}
-	r := Reader{data: value, copier: copier{out: slices.Grow(dst, 2*len(value)), escapes: true}}
-	r.Value()
+	out := slices.Grow(dst, 2*len(value)+chunk)
+	end, written, err := scan[escaping](value, 0, 0, out[len(dst):cap(out)])
+	r := Reader{data: value, pos: end, err: err}
 	if err := r.Finish(); err != nil {
 		return dst, err
 	}
-	return append(r.out, value[r.copied:]...), nil
+	return out[:len(dst)+written], nil
 }
 
 // AppendMember appends a member to an object that is being written, after a comma unless it is the first.

@@ -14,7 +14,6 @@ type Reader struct {
 	pos   int
 	depth int
 	err   error
-	copier
 }
 
 // NewReader stands at the start of data.
@@ -22,7 +21,7 @@ func NewReader(data []byte) *Reader { return &Reader{data: data} }
 
 // Offset is where the next value starts.
 func (r *Reader) Offset() int {
-	r.pos = r.skipSpace(r.pos)
+	r.pos = skipSpace(r.data, r.pos)
 	return r.pos
 }
 
@@ -43,7 +42,8 @@ func (r *Reader) Value() jsontext.Value {
 		return nil
 	}
 	start := r.Offset()
-	if r.skipValue(); r.err != nil {
+	r.pos, _, r.err = scan[checking](r.data, start, r.depth, nil)
+	if r.err != nil {
 		return nil
 	}
 	return r.Since(start)
@@ -120,18 +120,31 @@ func (r *Reader) next(start int, closer byte) bool {
 	return false
 }
 
+// name reads a member's name and its colon.
 func (r *Reader) name() []byte {
-	start := r.Offset()
-	end, ok := r.skipName(start)
-	if !ok {
-		r.err = unexpected(r.data, end)
+	if !r.expect('"') {
 		return nil
 	}
-	r.pos = end
-	for r.data[end-1] != '"' {
-		end--
+	var name []byte
+	start := r.pos + 1
+	if end := skipPlainText(r.data, start); end < len(r.data) && r.data[end] == '"' {
+		name, r.pos = r.data[start:end:end], end+1
+	} else {
+		name = Text(r.Value())
 	}
-	return unquote(r.data[start:end])
+	if !r.expect(':') {
+		return nil
+	}
+	r.pos++
+	return name
+}
+
+// expect reports whether c is next. If it is not, that is an error.
+func (r *Reader) expect(c byte) bool {
+	if r.Peek() != c && r.err == nil {
+		r.err = unexpected(r.data, r.pos)
+	}
+	return r.err == nil
 }
 
 // unquote takes a valid JSON string. It allocates only when the string has escapes.

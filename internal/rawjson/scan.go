@@ -8,7 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
+	"slices"
 )
 
 // MaxDepth is the deepest nesting of arrays and objects that is read.
@@ -40,34 +40,57 @@ func Check(data []byte) error {
 	return r.Finish()
 }
 
-// skipValue moves the reader past the value it stands at. It is the grammar as a state machine,
-// since a function call for each token costs a third more.
-func (r *Reader) skipValue() {
-	data, i := r.data, r.pos
-	var closer byte              // of the innermost open container, and 0 outside any
-	outer := make([]byte, 0, 32) // the closers before it
-	var ok, isName bool
+// The modes of scan. They differ in size, so the compiler makes a scan for each, and the one that only
+// checks has none of the other's code.
+type (
+	checking [0]byte
+	escaping [1]byte
+)
+
+// chunk is how many bytes scan copies at once. Copying a fixed number, more than are kept, is far
+// quicker than a call of memmove for each short token.
+const chunk = 16
+
+// scan checks the value that starts at data[i], inside depth containers, and returns its end.
+// When escaping, it also writes the value's compact form to out[:n], as that stands inside a JSON
+// string. out must then hold twice the length of data, and a chunk more.
+//
+// It is the grammar as a state machine that calls almost nothing, so that its state stays in registers.
+func scan[Mode checking | escaping](data []byte, i, depth int, out []byte) (end, n int, err error) {
+	var mode Mode
+	var closers [MaxDepth + 1]byte // of the containers that it has opened, by depth
 	var start int
+	var c byte
+	var ok, isName bool
+	data, out = slices.Clip(data), slices.Clip(out) // so that no register holds a capacity
 
 value:
 	if uint(i) >= uint(len(data)) {
 		goto malformed
 	}
-	switch c := data[i]; c {
-	case '"':
+	c = data[i]
+	if c == '"' {
 		goto text
+	}
+	start = i
+	switch c {
 	case '{', '[':
-		if r.depth+len(outer) >= MaxDepth {
-			r.err = &SyntaxError{i, ErrTooDeep}
-			return
+		if depth >= MaxDepth {
+			return i, 0, &SyntaxError{i, ErrTooDeep}
 		}
-		outer, closer = append(outer, closer), c+2 // '}' and ']' are two past their openers
-		if i = r.skipSpace(i + 1); i < len(data) && data[i] == closer {
+		depth++
+		closers[depth] = c + 2 // '}' and ']' are two past their openers
+		if len(mode) > 0 {
+			out[n] = c
+			n++
+		}
+		i = skipSpace(data, i+1)
+		if uint(i) < uint(len(data)) && data[i] == c+2 {
 			goto after
 		}
 		goto item
 	case ' ', '\t', '\r', '\n':
-		i = r.skipSpaceRun(i)
+		i = skipSpace(data, i+1)
 		goto value
 	case 't':
 		i, ok = skipWord(data, i, "true")
@@ -76,152 +99,143 @@ value:
 	case 'n':
 		i, ok = skipWord(data, i, "null")
 	default:
-		i, ok = skipNumber(data, i)
+		i, ok = skipInteger(data, i)
+		if ok && uint(i) < uint(len(data)) && data[i] == '.' {
+			i, ok = skipDigits(data, i+1)
+		}
+		if ok && uint(i) < uint(len(data)) && data[i]|0x20 == 'e' {
+			i, ok = skipExponent(data, i+1)
+		}
 	}
 	if !ok {
 		goto malformed
 	}
+	if len(mode) > 0 {
+		if i-start <= chunk && start+chunk <= len(data) {
+			*(*[chunk]byte)(out[n : n+chunk]) = [chunk]byte(data[start : start+chunk])
+		} else {
+			for k := range i - start {
+				out[n+k] = data[start+k]
+			}
+		}
+		n += i - start
+	}
 
 after:
-	if closer == 0 {
-		r.pos = i
-		return
+	if closers[depth] == 0 {
+		return i, n, nil
 	}
 	if uint(i) >= uint(len(data)) {
 		goto malformed
 	}
-	switch c := data[i]; {
-	case c == ',':
-		i++
-	case c == closer:
-		i, closer, outer = i+1, outer[len(outer)-1], outer[:len(outer)-1]
+	c = data[i]
+	if c != ',' && c != closers[depth] {
+		if !isSpace(c) {
+			goto malformed
+		}
+		i = skipSpace(data, i+1)
 		goto after
-	case isSpace(c):
-		i = r.skipSpaceRun(i)
+	}
+	i++
+	if len(mode) > 0 {
+		out[n] = c
+		n++
+	}
+	if c != ',' {
+		depth--
 		goto after
-	default:
-		goto malformed
 	}
 
 item:
-	if closer == ']' {
+	if closers[depth] == ']' {
 		goto value
 	}
 	if uint(i) >= uint(len(data)) || data[i] != '"' {
-		if i = r.skipSpaceRun(i); i >= len(data) || data[i] != '"' {
+		i = skipSpace(data, i)
+		if uint(i) >= uint(len(data)) || data[i] != '"' {
 			goto malformed
 		}
 	}
 	isName = true
 
 text:
-	start = i
-	if i = skipPlainWords(data, i+1); uint(i) < uint(len(data)) && data[i] == '"' {
-		if i++; r.escapes {
-			r.escapePlainString(start, i-1)
+	i++
+	if len(mode) > 0 {
+		out[n], out[n+1] = '\\', '"'
+		n += 2
+	}
+
+inText:
+	for ; i+chunk <= len(data); i, n = i+chunk, n+chunk {
+		piece := (*[chunk]byte)(data[i : i+chunk])
+		if len(mode) > 0 {
+			*(*[chunk]byte)(out[n : n+chunk]) = *piece
 		}
-	} else if i, ok = skipString(data, i); !ok {
+		if marks := firstSpecial(binary.LittleEndian.Uint64(piece[:8])); marks != 0 {
+			i, n = i+firstMarked(marks), n+firstMarked(marks)
+			break
+		}
+		if marks := firstSpecial(binary.LittleEndian.Uint64(piece[8:])); marks != 0 {
+			i, n = i+8+firstMarked(marks), n+8+firstMarked(marks)
+			break
+		}
+	}
+	if uint(i) >= uint(len(data)) {
 		goto malformed
-	} else if r.escapes {
-		r.escapeString(start, i)
+	}
+	c = data[i]
+	if c != '"' {
+		if c < ' ' {
+			goto malformed
+		}
+		i++
+		if c == '\\' {
+			if uint(i) >= uint(len(data)) {
+				goto malformed
+			}
+			c = data[i]
+			if !isShortEscape(c) && (c != 'u' || !startsWithHex(data[i+1:])) {
+				goto malformed
+			}
+			i++
+			if len(mode) == 0 {
+				i = skipQuotedText(data, i)
+				goto inText
+			}
+			out[n], out[n+1] = '\\', '\\'
+			n += 2
+			if c == '"' || c == '\\' {
+				out[n] = '\\'
+				n++
+			}
+		}
+		if len(mode) > 0 {
+			out[n] = c
+			n++
+		}
+		goto inText
+	}
+	i++
+	if len(mode) > 0 {
+		out[n], out[n+1] = '\\', '"'
+		n += 2
 	}
 	if !isName {
 		goto after
 	}
 	if uint(i) >= uint(len(data)) || data[i] != ':' {
-		if i = r.skipSpaceRun(i); i >= len(data) || data[i] != ':' {
+		i = skipSpace(data, i)
+		if uint(i) >= uint(len(data)) || data[i] != ':' {
 			goto malformed
 		}
 	}
 	i, isName = i+1, false
+	if len(mode) > 0 {
+		out[n] = ':'
+		n++
+	}
 	goto value
 
 malformed:
-	r.err = unexpected(data, i)
+	return i, 0, unexpected(data, i)
 }
-
-// skipName passes a member's name and its colon.
-func (r *Reader) skipName(i int) (end int, ok bool) {
-	data := r.data
-	if i = r.skipSpace(i); i >= len(data) || data[i] != '"' {
-		return i, false
-	}
-	if i, ok = skipString(data, i+1); !ok {
-		return i, false
-	}
-	if i = r.skipSpace(i); i >= len(data) || data[i] != ':' {
-		return i, false
-	}
-	return i + 1, true
-}
-
-func (r *Reader) skipSpace(i int) int {
-	if i < len(r.data) && r.data[i] > ' ' {
-		return i
-	}
-	return r.skipSpaceRun(i)
-}
-
-// skipSpaceRun stays out of line so that skipSpace fits in line.
-//
-//go:noinline
-func (r *Reader) skipSpaceRun(i int) int {
-	data, start := r.data, i
-	for i < len(data) && isSpace(data[i]) {
-		if i++; i < len(data) && data[i] > ' ' {
-			break
-		}
-		for i+8 <= len(data) { // indentation
-			if other := binary.LittleEndian.Uint64(data[i:]) ^ ones*' '; other != 0 {
-				i += bits.TrailingZeros64(other) / 8
-				break
-			}
-			i += 8
-		}
-	}
-	if r.out != nil {
-		r.drop(start, i)
-	}
-	return i
-}
-
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
-
-func skipWord(data []byte, i int, word string) (end int, ok bool) {
-	if end = i + len(word); end <= len(data) && string(data[i:end]) == word {
-		return end, true
-	}
-	return i, false
-}
-
-func skipNumber(data []byte, i int) (end int, ok bool) {
-	if data[i] == '-' {
-		i++
-	}
-	if i < len(data) && data[i] == '0' {
-		i++
-	} else if i, ok = skipDigits(data, i); !ok {
-		return i, false
-	}
-	if i < len(data) && data[i] == '.' {
-		if i, ok = skipDigits(data, i+1); !ok {
-			return i, false
-		}
-	}
-	if i < len(data) && data[i]|0x20 == 'e' {
-		if i++; i < len(data) && (data[i] == '+' || data[i] == '-') {
-			i++
-		}
-		return skipDigits(data, i)
-	}
-	return i, true
-}
-
-func skipDigits(data []byte, i int) (end int, ok bool) {
-	for end = i; end < len(data) && isDigit(data[end]); {
-		end++
-	}
-	return end, end > i
-}
-
-func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -25,34 +25,17 @@ func firstSpecial(word uint64) uint64 {
 	return (quoteOrControl | backslash) &^ word & highs
 }
 
-// skipPlainWords stops at the first special byte, or where less than a word is left.
-func skipPlainWords(data []byte, i int) int {
+// firstMarked returns the index of the first byte that is marked.
+func firstMarked(marks uint64) int { return bits.TrailingZeros64(marks) >> 3 }
+
+// skipPlainText stops at the first quote, backslash or control character, or where less than a word is left.
+func skipPlainText(data []byte, i int) int {
 	for ; i+8 <= len(data); i += 8 {
-		if marks := firstSpecial(binary.LittleEndian.Uint64(data[i:])); marks != 0 {
-			return i + bits.TrailingZeros64(marks)>>3
+		if marks := firstSpecial(binary.LittleEndian.Uint64(data[i : i+8])); marks != 0 {
+			return i + firstMarked(marks)
 		}
 	}
 	return i
-}
-
-// skipString passes the rest of a string whose opening quote is before i.
-func skipString(data []byte, i int) (end int, ok bool) {
-	for i = skipPlainWords(data, i); i < len(data); i = skipPlainWords(data, i) {
-		switch c := data[i]; {
-		case c == '"':
-			return i + 1, true
-		case c == '\\':
-			if i, ok = skipEscape(data, i+1); !ok {
-				return i, false
-			}
-			i = skipQuotedText(data, i)
-		case c < ' ':
-			return i, false
-		default:
-			i++
-		}
-	}
-	return i, false
 }
 
 // skipQuotedText passes the words whose only escapes are \" and \n, without a branch for each.
@@ -72,20 +55,17 @@ func skipQuotedText(data []byte, i int) int {
 	return i - int(carried>>7)
 }
 
-func skipEscape(data []byte, i int) (end int, ok bool) {
-	if i >= len(data) {
-		return i, false
-	}
-	switch data[i] {
-	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
-		return i + 1, true
-	case 'u':
-		for end = i + 1; end < i+5; end++ {
-			if end >= len(data) || !isDigit(data[end]) && (data[end]|0x20)-'a' > 5 {
-				return end, false
-			}
+// isShortEscape reports whether a backslash and c are a whole escape.
+func isShortEscape(c byte) bool {
+	return c == '"' || c == 'n' || c == '\\' || c == '/' || c == 'r' || c == 't' || c == 'b' || c == 'f'
+}
+
+// startsWithHex reports whether text starts with the four digits of a Unicode escape.
+func startsWithHex(text []byte) bool {
+	for i := range 4 {
+		if i >= len(text) || !isDigit(text[i]) && (text[i]|0x20)-'a' > 5 {
+			return false
 		}
-		return end, true
 	}
-	return i, false
+	return true
 }

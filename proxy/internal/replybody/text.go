@@ -7,8 +7,8 @@ import (
 	"io"
 	"mime"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/segmentio/asm/utf8"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
