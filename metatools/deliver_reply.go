@@ -16,32 +16,35 @@ func (d *delivery) deliverReply(ctx context.Context, reply *catalog.Reply, isErr
 	if reply.Status/100 != 2 {
 		d.filter = nil
 	}
-	isText := reply.Kind == catalog.TextBody
 	switch {
 	case len(reply.Body) == 0:
-		return e.result()
 	case reply.Kind == catalog.FileBody:
 		d.addReplyFile(&e, reply)
-		return e.result()
-	case !isText && d.filter == nil && len(reply.Body) <= e.room(d.budget):
+	case reply.Kind == catalog.TextBody:
+		return d.deliverText(ctx, &e, reply.Body)
+	case d.filter == nil && len(reply.Body) <= e.room(d.budget):
 		e.body = reply.Body // the usual way: it is checked as it is written
 		if result, ok := e.tryResult(); ok {
 			return result
 		}
-		isText = true
+		return d.deliverText(ctx, &e, reply.Body)
+	case !d.fit(ctx, &e, reply.Body):
+		return d.deliverText(ctx, &e, reply.Body)
 	}
-	body := reply.Body
-	if isText || rawjson.Check(body) != nil {
-		quoted := buffer.Get(len(body) + len(body)/8 + 2)
-		defer quoted.Release()
-		body = rawjson.AppendString(quoted.Bytes, body)
-		if err := d.req.Reserve(len(body)); err != nil { // escapes can make it six times as long
-			e.addText("error", "The API answered with this status, but its reply had to be dropped: "+err.Error())
-			e.body, e.isError = nil, true
-			return e.result()
-		}
+	return e.result()
+}
+
+// deliverText gives a body that is not JSON as a JSON string.
+func (d *delivery) deliverText(ctx context.Context, e *envelope, text []byte) catalog.Result {
+	quoted := buffer.Get(len(text) + len(text)/8 + 2)
+	defer quoted.Release()
+	e.body = rawjson.AppendString(quoted.Bytes, text)
+	if err := d.req.Reserve(len(e.body)); err != nil { // escapes can make it six times as long
+		e.addText("error", "The API answered with this status, but its reply had to be dropped: "+err.Error())
+		e.body, e.isError = nil, true
+	} else if d.filter != nil || len(e.body) > e.room(d.budget) {
+		d.fit(ctx, e, e.body)
 	}
-	d.fit(ctx, &e, body)
 	return e.result()
 }
 

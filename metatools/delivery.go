@@ -1,7 +1,6 @@
 package metatools
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strconv"
@@ -51,30 +50,46 @@ func (d *delivery) deliver(ctx context.Context, result catalog.Result, err error
 	return d.deliverMCP(ctx, result), nil
 }
 
-// fit filters and cuts whole, which is checked JSON, into the body of e. It keeps whole if the
-// caller would otherwise miss any of it.
-func (d *delivery) fit(ctx context.Context, e *envelope, whole jsontext.Value) {
+// fit filters and cuts whole into the body of e, and keeps whole if the caller would otherwise miss
+// any of it. It returns false, and changes nothing, if whole is not JSON.
+func (d *delivery) fit(ctx context.Context, e *envelope, whole jsontext.Value) (isJSON bool) {
+	if d.filter == nil || e.isError {
+		return d.fitUnfiltered(e, whole)
+	}
+	if rawjson.Check(whole) != nil {
+		return false
+	}
 	e.body = whole
 	source := d.applyFilter(ctx, e)
-	isFiltered := source != ""
-	if len(e.body) > e.room(d.budget) && !isFiltered {
-		whole = rawjson.AppendCompact(nil, whole) // the indentation alone may be what does not fit
-		e.body = whole
+	switch {
+	case source == "":
+		return d.fitUnfiltered(e, whole)
+	case len(e.body) <= e.room(d.budget) && !d.isWrite:
+	case d.keepWhole(e, whole):
+		d.cut(e, source)
+	default:
+		e.add("whole", whole)
 	}
-	if len(e.body) <= e.room(d.budget) && (!isFiltered || !d.isWrite) {
-		return
+	return true
+}
+
+func (d *delivery) fitUnfiltered(e *envelope, whole jsontext.Value) (isJSON bool) {
+	body, err := excerpt.Read(whole, d.budget)
+	if err != nil {
+		return false
 	}
-	if d.resultID == "" {
-		d.resultID = d.keep(whole, "")
+	e.body = body.JSON() // the indentation alone may be what did not fit
+	if len(e.body) > e.room(d.budget) && d.keepWhole(e, e.body) {
+		d.cutBody(e, body, "")
 	}
-	if d.resultID == "" && d.isWrite {
-		if isFiltered {
-			e.add("whole", whole)
-		}
-		return
-	}
+	return true
+}
+
+// keepWhole keeps a reply's body if it can, and reports whether the result may leave part of it out.
+func (d *delivery) keepWhole(e *envelope, whole jsontext.Value) bool {
+	d.resultID = d.keep(whole, "")
 	e.addText("result", d.resultID)
-	d.cut(e, source)
+	return d.resultID != "" || !d.isWrite
 }
 
 // applyFilter replaces the body of e, and returns a filter that gives the new body as its one value.
@@ -95,13 +110,17 @@ func (d *delivery) applyFilter(ctx context.Context, e *envelope) (source string)
 	return output.Source
 }
 
+// cut shortens the body of e, which is checked JSON, if it does not fit. source is the filter that made it, if any.
 func (d *delivery) cut(e *envelope, source string) {
-	room := e.room(d.budget)
-	if len(e.body) <= room {
-		return
+	if len(e.body) > e.room(d.budget) {
+		body, _ := excerpt.Read(e.body, d.budget)
+		d.cutBody(e, body, source)
 	}
+}
+
+func (d *delivery) cutBody(e *envelope, body *excerpt.Body, source string) {
 	var truncated jsontext.Value
-	e.body, truncated = excerpt.Cut(e.body, source, room-len(`,"truncated":`))
+	e.body, truncated = body.Cut(source, e.room(d.budget)-len(`,"truncated":`))
 	if truncated == nil {
 		return
 	}
@@ -117,7 +136,7 @@ func (d *delivery) keep(data []byte, mediaType string) string {
 	if !d.layer.keepsReplies() {
 		return ""
 	}
-	id, _ := d.layer.kept.Put(d.req.Caller.Owner(), kept.Item{Data: bytes.Clone(data), MediaType: mediaType, FromWrite: d.isWrite})
+	id, _ := d.layer.kept.Put(d.req.Caller.Owner(), kept.Item{Data: data, MediaType: mediaType, FromWrite: d.isWrite})
 	return id
 }
 

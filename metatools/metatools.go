@@ -127,7 +127,7 @@ func (l *Layer) Tools() []*catalog.Entry {
 	return l.tools
 }
 
-// KeptBytes returns the memory that kept replies take.
+// KeptBytes returns the size of the kept replies, in memory and in temporary files.
 func (l *Layer) KeptBytes() int { return l.kept.Bytes() }
 
 func (l *Layer) settingName(setting string) string {

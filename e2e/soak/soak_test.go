@@ -127,7 +127,7 @@ func (s *soak) run(first, end int) float64 {
 	return slices.Max(resident) / mebibyte
 }
 
-// liveHeap returns the MiB that the server cannot free, kept replies aside. That shows a leak of a few bytes a call, which
+// liveHeap returns the MiB that the server cannot free. That shows a leak of a few bytes a call, which
 // garbage hides in the resident size. It makes garbage until the collector has emptied the buffer pools.
 func (s *soak) liveHeap() float64 {
 	const collections = "go_gc_duration_seconds_count"
@@ -138,7 +138,7 @@ func (s *soak) liveHeap() float64 {
 		if figures["go_memstats_heap_alloc_bytes"] == 0 {
 			s.t.Error("/metrics gives no memory figures")
 		}
-		least = min(least, figures["go_memstats_heap_alloc_bytes"]-figures["duckfly_kept_bytes"])
+		least = min(least, figures["go_memstats_heap_alloc_bytes"])
 		if figures[collections] >= enough {
 			break
 		}

@@ -2,6 +2,7 @@ package excerpt
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"unicode/utf8"
 
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	// maxDepth bounds how far down one cut goes, since each level scans the value again.
+	// maxDepth bounds how far down one cut goes.
 	maxDepth = 8
 	// maxBulky is how many large members an object may have and still count as
 	// an envelope, whose small members are all shown.
@@ -20,6 +21,7 @@ const (
 
 // A cutter writes as much of a body as there is room for.
 type cutter struct {
+	*Body
 	out []byte
 	// omissions are in reverse order.
 	omissions []omission
@@ -44,19 +46,20 @@ func (c *cutter) omit(o omission) {
 // cut writes part of a value that does not fit, and records what it left out.
 // If there is no room to get any further than the value's own place, it changes
 // nothing and returns false.
-func (c *cutter) cut(value jsontext.Value, at place, depth int) bool {
+func (c *cutter) cut(n *node, at place, depth int) bool {
 	if depth > maxDepth {
 		return false
 	}
-	switch value.Kind() {
+	switch n.raw.Kind() {
 	case '"':
-		return c.attempt(func() bool { return c.cutString(value, at) })
+		return c.attempt(func() bool { return c.cutString(n.raw, at) })
 	case '[':
-		return c.attempt(func() bool { return c.cutArray(value, at, depth) })
+		c.open(n)
+		return c.attempt(func() bool { return c.cutArray(n, at, depth) })
 	case '{':
-		members := membersOf(value)
-		return c.attempt(func() bool { return c.cutEnvelope(members, at, depth) }) ||
-			c.attempt(func() bool { return c.cutCollection(members, at, depth) })
+		c.open(n)
+		return c.attempt(func() bool { return c.cutEnvelope(n, at, depth) }) ||
+			c.attempt(func() bool { return c.cutCollection(n, at, depth) })
 	}
 	return false
 }
@@ -72,7 +75,8 @@ func (c *cutter) attempt(step func() bool) bool {
 }
 
 // cutOrOmit writes prefix and part of value, or else leaves out all of it.
-func (c *cutter) cutOrOmit(prefix []byte, value jsontext.Value, at place, depth int) (shown bool) {
+func (c *cutter) cutOrOmit(prefix []byte, n *node, at place, depth int) (shown bool) {
+	value := c.text(n)
 	all := whole(value, at)
 	// Going down only with room to give up keeps each level from being tried twice.
 	shown = all.size() <= c.room && c.attempt(func() bool {
@@ -81,7 +85,7 @@ func (c *cutter) cutOrOmit(prefix []byte, value jsontext.Value, at place, depth 
 			c.write(value)
 			return true
 		}
-		return c.cut(value, at, depth+1)
+		return c.cut(n, at, depth+1)
 	})
 	if !shown {
 		c.omit(all)
@@ -109,60 +113,76 @@ func (c *cutter) cutString(value jsontext.Value, at place) bool {
 	text := rawjson.Text(value)
 	count := utf8.RuneCount(text)
 	rest := tail("characters", count, at, at.slice)
-	room := c.room - longest(rest, count) - len(`""`)
-	var quoted []byte
-	shown, end := 0, 0
-	for ; end < len(text); shown++ {
-		_, size := utf8.DecodeRune(text[end:])
-		quoted = rawjson.AppendString(quoted[:0], text[end:end+size])
-		if room -= len(quoted) - len(`""`); room < 0 {
-			break
-		}
-		end += size
-	}
-	c.write(rawjson.AppendString(nil, text[:end]))
+	start := fittingStart(text, c.room-longest(rest, count)-len(`""`))
+	c.write(rawjson.AppendString(nil, start))
+	shown := utf8.RuneCount(start)
 	if shown < count { // else it only had needless escapes
 		c.omit(rest(shown))
 	}
 	return shown > 0
 }
 
-func (c *cutter) cutArray(value jsontext.Value, at place, depth int) bool {
-	var elements []jsontext.Value
-	count, size := 0, 0
-	for element := range rawjson.Elements(value) {
-		if count++; count == 1 || size <= c.room {
-			elements, size = append(elements, element), size+len(element)
+// fittingStart returns the most characters of text that take no more than room bytes inside a JSON string.
+func fittingStart(text []byte, room int) []byte {
+	var quoted []byte
+	for end := 0; end < len(text); {
+		char, size := utf8.DecodeRune(text[end:])
+		room -= size
+		if char < ' ' || char == '"' || char == '\\' || char == utf8.RuneError {
+			quoted = rawjson.AppendString(quoted[:0], text[end:end+size])
+			room -= len(quoted) - len(`""`) - size
 		}
+		if room < 0 {
+			return text[:end]
+		}
+		end += size
 	}
-	if count == 0 {
+	return text
+}
+
+func (c *cutter) cutArray(n *node, at place, depth int) bool {
+	if n.count == 0 {
 		return false
 	}
-	rest := tail("items", count, at, at.slice)
+	rest := tail("items", n.count, at, at.slice)
 	c.mark("[")
 	c.room -= len("]")
-	if c.fill(count, rest, func(i int) []byte { return elements[i] }) == 0 {
-		if count > 1 {
+	if c.fill(n.count, rest, c.items(n)) == 0 {
+		if n.count > 1 {
 			c.omit(rest(1))
 		}
-		c.cutOrOmit(nil, elements[0], at.element(0), depth)
+		c.cutOrOmit(nil, n.first, at.element(0), depth)
 	}
 	c.out = append(c.out, ']')
 	return true
 }
 
+// items yields an array's items. It does not scan a first item again that is too long to show.
+func (c *cutter) items(array *node) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if len(c.text(array.first)) > c.room {
+			return
+		}
+		for item := range rawjson.Elements(array.raw) {
+			if !yield(c.compacted(item)) {
+				return
+			}
+		}
+	}
+}
+
 // fill writes as many whole items as fit, of count, and if any does records the rest.
-func (c *cutter) fill(count int, rest func(int) omission, item func(int) []byte) (shown int) {
+func (c *cutter) fill(count int, rest func(int) omission, items iter.Seq[[]byte]) (shown int) {
 	reserved := longest(rest, count)
-	for ; shown < count; shown++ {
-		next := item(shown)
-		if len(next)+len(",") > c.room-reserved {
+	for item := range items {
+		if len(item)+len(",") > c.room-reserved {
 			break
 		}
 		if shown > 0 {
 			c.mark(",")
 		}
-		c.write(next)
+		c.write(item)
+		shown++
 	}
 	if 0 < shown && shown < count {
 		c.omit(rest(shown))
@@ -170,51 +190,33 @@ func (c *cutter) fill(count int, rest func(int) omission, item func(int) []byte)
 	return shown
 }
 
-type member struct {
-	name  string
-	value jsontext.Value
-}
-
-func (m member) key() []byte { return append(rawjson.AppendString(nil, m.name), ':') }
-
-// membersOf takes the last of the members that share a name, as jq does.
-func membersOf(object jsontext.Value) []member {
-	var members []member
-	places := map[string]int{}
-	for name, value := range rawjson.Members(object) {
-		if at, seen := places[name]; seen {
-			members[at].value = value
-		} else {
-			places[name] = len(members)
-			members = append(members, member{name, value})
-		}
-	}
-	return members
-}
-
 // cutEnvelope shows every small member, such as a total or a cursor, wherever
 // it stands, and as much of the first large one as then fits.
-func (c *cutter) cutEnvelope(members []member, at place, depth int) bool {
-	bulky := bulkyMembers(members, c.room/2)
+func (c *cutter) cutEnvelope(n *node, at place, depth int) bool {
+	members := n.members
+	if len(members) < n.count {
+		return false
+	}
+	bulky := c.bulkyMembers(members, c.room/2)
 	if bulky == nil {
 		return false
 	}
 	for _, i := range slices.Backward(bulky[1:]) {
-		c.omit(whole(members[i].value, at.member(members[i].name)))
+		c.omit(whole(c.text(members[i].node), at.member(members[i].name)))
 	}
 	var before, after []byte
 	for i, m := range members {
 		switch {
 		case i < bulky[0]:
-			before = append(append(append(before, m.key()...), m.value...), ',')
+			before = append(append(append(before, m.key()...), c.text(m.node)...), ',')
 		case !slices.Contains(bulky, i):
-			after = append(append(append(after, ','), m.key()...), m.value...)
+			after = append(append(append(after, ','), m.key()...), c.text(m.node)...)
 		}
 	}
 	c.write([]byte("{"), before)
 	c.room -= len(after) + len("}")
 	first := members[bulky[0]]
-	if !c.cutOrOmit(first.key(), first.value, at.member(first.name), depth) {
+	if !c.cutOrOmit(first.key(), first.node, at.member(first.name), depth) {
 		if len(before) > 0 {
 			c.out = c.out[:len(c.out)-len(",")]
 		} else if len(after) > 0 {
@@ -227,8 +229,8 @@ func (c *cutter) cutEnvelope(members []member, at place, depth int) bool {
 
 // bulkyMembers returns, in order, the indexes of the few members without which
 // the others fit in room. It is nil if no few will do.
-func bulkyMembers(members []member, room int) []int {
-	size := func(m member) int { return len(m.name) + len(m.value) + len(`"":,`) }
+func (c *cutter) bulkyMembers(members []member, room int) []int {
+	size := func(m member) int { return len(m.name) + len(c.text(m.node)) + len(`"":,`) }
 	total := 0
 	for _, m := range members {
 		total += size(m)
@@ -254,19 +256,32 @@ func bulkyMembers(members []member, room int) []int {
 }
 
 // cutCollection pages an object in the order of its members, which is also that of to_entries.
-func (c *cutter) cutCollection(members []member, at place, depth int) bool {
-	if len(members) == 0 {
+func (c *cutter) cutCollection(n *node, at place, depth int) bool {
+	if n.count == 0 {
 		return false
 	}
-	rest := tail("members", len(members), at, at.members)
+	rest := tail("members", n.count, at, at.members)
 	c.mark("{")
 	c.room -= len("}")
-	if c.fill(len(members), rest, func(i int) []byte { return append(members[i].key(), members[i].value...) }) == 0 {
-		if len(members) > 1 {
+	if c.fill(n.count, rest, c.pairs(n)) == 0 {
+		if n.count > 1 {
 			c.omit(rest(1))
 		}
-		c.cutOrOmit(members[0].key(), members[0].value, at.member(members[0].name), depth)
+		first := n.members[0]
+		c.cutOrOmit(first.key(), first.node, at.member(first.name), depth)
 	}
 	c.out = append(c.out, '}')
 	return true
+}
+
+// pairs yields an object's members, each with its name, up to one that is too long to show.
+func (c *cutter) pairs(object *node) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for _, m := range object.members {
+			value := c.text(m.node)
+			if len(value) > c.room || !yield(append(m.key(), value...)) {
+				return
+			}
+		}
+	}
 }

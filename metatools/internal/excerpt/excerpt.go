@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -22,42 +21,69 @@ const (
 	frame = len(`{,"more":[],"shape":}`)
 )
 
-// Cut fits body, which is valid JSON (pass text as a JSON string), into budget
-// bytes. It returns the compact values of a result's "body" and "truncated",
-// whose lengths add up to at most budget; truncated is nil if all of body fits.
-// So budget is the result's limit less all else in it, `,"truncated":` included.
+// Body is a JSON value that has been checked, and can be cut without being read again.
+type Body struct {
+	root   *node
+	budget int
+	// isCompact says that compacting the whole body changed nothing.
+	isCompact bool
+}
+
+// Read checks that value is JSON, and prepares to cut it to at most budget bytes. The Body points into value.
+func Read(value jsontext.Value, budget int) (*Body, error) {
+	b := &Body{budget: max(budget, minBudget)}
+	var err error
+	b.root, err = b.scan(value)
+	if err != nil {
+		return nil, err
+	}
+	if len(value)/maxPadding <= b.budget {
+		b.isCompact = bytes.Equal(b.text(b.root), b.root.raw)
+	}
+	return b, nil
+}
+
+// JSON returns the whole body. It is compact if that could make it fit the budget.
+func (b *Body) JSON() jsontext.Value { return b.text(b.root) }
+
+// Cut fits the body into budget bytes, which is no more than Read was given. It returns the compact values
+// of a result's "body" and "truncated", whose lengths add up to at most budget; truncated is nil if all of
+// the body fits. So budget is the result's limit less all else in it, `,"truncated":` included.
 // A budget under 600 bytes counts as 600.
 //
-// source is the filter that made body (jq.Output.Source), or empty if none did.
-func Cut(body jsontext.Value, source string, budget int) (kept, truncated jsontext.Value) {
+// source is the filter that made the body (jq.Output.Source), or empty if none did.
+func (b *Body) Cut(source string, budget int) (shown, truncated jsontext.Value) {
 	budget = max(budget, minBudget)
-	body = rawjson.AppendCompact(make([]byte, 0, len(body)), body)
-	if !utf8.Valid(body) {
-		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
+	if len(b.JSON()) <= budget {
+		return b.JSON(), nil
 	}
-	if len(body) <= budget {
-		return body, nil
-	}
-	shape := Shape(body, budget)
-	c := cutter{room: budget - frame - len(shape)}
+	shape := b.sketch(budget)
+	c := cutter{Body: b, out: make([]byte, 0, budget), room: budget - frame - len(shape)}
 	at := locate(source)
 	if at.size() > budget/3 {
 		source, at = standIn, place{filter: standIn}
 	}
-	if !c.cut(body, at, 0) {
+	if !c.cut(b.root, at, 0) {
 		c.out = append(c.out, "null"...)
 		c.omit(omission{"all of the body, which can only be paged as text", cmp.Or(source, ".") + " | tojson"})
 	}
-	if len(c.omissions) == 0 { // only escapes and repeated names made it long
+	if len(c.omissions) == 0 { // only spaces, escapes and repeated names made it long
 		return c.out, nil
 	}
 	slices.Reverse(c.omissions) // into the body's order
 	return c.out, note(c.omissions, shape)
 }
 
-// Shape returns the structure of body, in a small part of budget.
-func Shape(body jsontext.Value, budget int) jsontext.Value {
-	return sketch(body, min(max(budget, minBudget)/5, maxShape))
+// Cut is [Body.Cut] for a value that is known to be JSON.
+func Cut(value jsontext.Value, source string, budget int) (shown, truncated jsontext.Value) {
+	b, _ := Read(value, budget)
+	return b.Cut(source, budget)
+}
+
+// Shape returns the structure of a value that is known to be JSON, in a small part of budget.
+func Shape(value jsontext.Value, budget int) jsontext.Value {
+	b, _ := Read(value, maxShape)
+	return b.sketch(budget)
 }
 
 // An omission is a part of the body that was left out, and the filter that gets it.

@@ -32,6 +32,9 @@ var ending = sync.OnceValue(func() *regexp.Regexp {
 
 // locate returns the place of what a filter gives.
 func locate(source string) place {
+	if source == "" {
+		return place{}
+	}
 	match := ending().FindStringSubmatch(source)
 	if match == nil || strings.HasPrefix(match[1], "..") {
 		return place{filter: source}

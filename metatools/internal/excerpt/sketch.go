@@ -8,51 +8,53 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
 
-// sketch returns body's structure in at most room bytes, with a type's name in
-// place of each value and an array's first item standing for all. It is what a
-// caller needs to write a narrower filter.
-func sketch(body jsontext.Value, room int) jsontext.Value {
+// sketch returns the body's structure in a small part of budget, with a type's name in place of each
+// value and an array's first item standing for all. It is what a caller needs to write a narrower filter.
+func (b *Body) sketch(budget int) jsontext.Value {
 	const deepest, widest = 5, 100
-	root := outlineOf(rawjson.NewReader(body), deepest, widest)
+	s := sketcher{Body: b, room: min(max(budget, minBudget)/5, maxShape)}
 	for _, try := range []struct{ depth, width int }{{deepest, widest}, {3, widest}, {2, widest}, {2, 30}, {1, widest}, {2, 8}, {1, 30}, {1, 8}, {1, 2}} {
-		if out := root.appendTo(nil, try.depth, try.width); len(out) <= room {
+		s.width = try.width
+		if out := s.appendNode(nil, b.root, try.depth); len(out) <= s.room {
 			return out
 		}
 	}
-	return rawjson.AppendString(nil, root.kind)
+	return rawjson.AppendString(nil, kindName(b.root.raw[0]))
 }
 
-type outline struct {
-	name, kind string
-	// children holds an object's first members, or an array's first item.
-	children []outline
-	count    int
+// A sketcher shows up to width members of each object, and gives up once it has passed room bytes.
+type sketcher struct {
+	*Body
+	room, width int
 }
 
-// outlineOf reads one value. Its depth counts objects, and arrays only inside arrays.
-func outlineOf(r *rawjson.Reader, depth, width int) outline {
-	o := outline{kind: kindName(r.Peek())}
-	switch {
-	case depth > 0 && o.kind == "object":
-		for name := range r.Members() {
-			if o.count++; o.count <= width {
-				child := outlineOf(r, depth-1, width)
-				child.name = string(name)
-				o.children = append(o.children, child)
-			}
-		}
-	case depth > 0 && o.kind == "array":
-		for range r.Elements() {
-			if r.Peek() == '[' {
-				depth--
-			}
-			o.children = []outline{outlineOf(r, depth, width)}
-			break
-		}
-	default:
-		r.Value()
+// appendNode goes down depth levels. That counts objects, and arrays only inside arrays.
+func (s *sketcher) appendNode(dst []byte, n *node, depth int) []byte {
+	kind := n.raw[0]
+	if depth > 0 && (kind == '{' || kind == '[') {
+		s.open(n)
 	}
-	return o
+	switch {
+	case depth == 0 || n.count == 0:
+		return rawjson.AppendString(dst, kindName(kind))
+	case kind == '[':
+		if n.first.raw[0] == '[' {
+			depth--
+		}
+		return append(s.appendNode(append(dst, '['), n.first, depth), ']')
+	}
+	dst = append(dst, '{')
+	shown := min(s.width, len(n.members))
+	for _, m := range n.members[:shown] {
+		if len(dst) > s.room {
+			return dst
+		}
+		dst = s.appendNode(rawjson.AppendMember(dst, m.name, nil), m.node, depth-1)
+	}
+	if shown < n.count {
+		dst = rawjson.AppendMember(dst, "...", fmt.Appendf(nil, `"%d more"`, n.count-shown))
+	}
+	return append(dst, '}')
 }
 
 func kindName(first byte) string {
@@ -69,24 +71,6 @@ func kindName(first byte) string {
 		return "null"
 	}
 	return "number"
-}
-
-func (o outline) appendTo(dst []byte, depth, width int) []byte {
-	if depth == 0 || len(o.children) == 0 {
-		return rawjson.AppendString(dst, o.kind)
-	}
-	if o.kind == "array" {
-		return append(o.children[0].appendTo(append(dst, '['), depth, width), ']')
-	}
-	dst = append(dst, '{')
-	shown := min(width, len(o.children))
-	for _, child := range o.children[:shown] {
-		dst = child.appendTo(rawjson.AppendMember(dst, child.name, nil), depth-1, width)
-	}
-	if shown < o.count {
-		dst = rawjson.AppendMember(dst, "...", fmt.Appendf(nil, `"%d more"`, o.count-shown))
-	}
-	return append(dst, '}')
 }
 
 // HoldsOnlyNulls reports whether a value has no string, number or boolean in it. That is what a
