@@ -18,6 +18,9 @@ type measurement struct {
 }
 
 func (fx *fixture) measure(ctx context.Context, c contender, duration time.Duration) (f measurement, err error) {
+	if fx.measureWith != nil {
+		return fx.measureWith(ctx, fx, c, duration)
+	}
 	p, err := fx.start(ctx, c)
 	if err != nil {
 		return f, err

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // contender is a server to measure.
@@ -48,6 +50,8 @@ type scenario struct {
 	// scale, when set, makes it a command that runs to its end and must print want. {spec} then has
 	// that many operations, {snapshot} is its snapshot, and {config} has a child for each 60.
 	scale int
+	// measureWith, when set, starts and measures each contender itself.
+	measureWith func(context.Context, *fixture, contender, time.Duration) (measurement, error)
 }
 
 const (
@@ -101,7 +105,7 @@ func (s *settings) scenarios() []scenario {
 	if s.servers != "" {
 		all = append(all, relaunchScenario(s.servers))
 	}
-	return slices.Concat(all, s.scriptScenarios(), wideScenarios(), commandScenarios())
+	return slices.Concat(all, s.scriptScenarios(), wideScenarios(), resultScenarios(), commandScenarios())
 }
 
 func commandScenarios() []scenario {
