@@ -33,6 +33,7 @@ type Call struct {
 	deadline  time.Time
 	questions []*Question // open ones
 	done      bool
+	isDelayed bool // it waits out a rate limit, which does not count toward its timeout
 	result    catalog.Result
 	err       error
 	abort     func() // closes the call's HTTP request
@@ -81,7 +82,7 @@ func (c *Client) Start(ctx context.Context, req *Request) (*Call, error) {
 	c.calls[call.id] = call
 	c.extendLocked(call)
 	c.mu.Unlock()
-	c.link.request(call, req, message)
+	c.link.request(ctx, call, req, message)
 	return call, nil
 }
 
@@ -124,6 +125,25 @@ func (call *Call) unanswered(cause error) error {
 	}
 	const note = "The call may have been carried out."
 	return fmt.Errorf("%w\n%s", cause, note) // on its own line, since the cause may end with quoted output
+}
+
+// setDelayed stops a caller's timeout, or starts it afresh. It reports whether the call is still to be sent.
+// A nil call stands for a notification or a response.
+func (call *Call) setDelayed(isDelayed bool) (isWanted bool) {
+	if call == nil {
+		return true
+	}
+	c := call.client
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if call.done {
+		return false
+	}
+	if call.origin.isCaller {
+		call.isDelayed = isDelayed
+		c.extendLocked(call)
+	}
+	return true
 }
 
 func (call *Call) signal() {
@@ -231,7 +251,7 @@ func (c *Client) expire() {
 	now, stalled := time.Now(), false
 	for _, call := range c.calls {
 		switch {
-		case call.timeout == 0:
+		case call.timeout == 0 || call.isDelayed:
 		case call.deadline.After(now):
 			c.setTimerLocked(call.deadline)
 		default:

@@ -54,7 +54,8 @@ type Options struct {
 // A link carries messages to the server, and hands what comes back to Client.receive.
 type link interface {
 	// request sends a call's message, which it then owns. It does not wait for the server.
-	request(call *Call, req *Request, message *buffer.Buffer)
+	// The request outlives ctx, which only says how long a rate limit may be waited out.
+	request(ctx context.Context, call *Call, req *Request, message *buffer.Buffer)
 	// tell sends a notification or a response.
 	tell(ctx context.Context, message []byte) error
 	// stalled reports whether the server has taken no input for this long, though there is some.

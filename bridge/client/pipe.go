@@ -54,7 +54,7 @@ type pipe struct {
 
 var errBacklog = errors.New("is not reading its input, and 64 MiB already wait for it")
 
-func (p *pipe) request(call *Call, _ *Request, message *buffer.Buffer) {
+func (p *pipe) request(_ context.Context, call *Call, _ *Request, message *buffer.Buffer) {
 	if err := p.enqueue(message); err != nil {
 		p.client.fail(call, err)
 	}

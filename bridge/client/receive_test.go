@@ -23,7 +23,7 @@ func (w wire) check(message []byte) {
 	}
 }
 
-func (w wire) request(_ *Call, _ *Request, m *buffer.Buffer) {
+func (w wire) request(_ context.Context, _ *Call, _ *Request, m *buffer.Buffer) {
 	w.check(bytes.TrimSuffix(m.Bytes, []byte("\n")))
 }
 func (w wire) tell(_ context.Context, message []byte) error { w.check(message); return nil }

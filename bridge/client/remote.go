@@ -94,26 +94,30 @@ func (r *remote) send(ctx context.Context, method, address string, header http.H
 	return nil, fmt.Errorf("broke the connection: %w", err)
 }
 
-// postTo waits out a 429, which says that the server did not act on the message.
-func (r *remote) postTo(ctx context.Context, address string, header http.Header, message []byte) (*http.Response, error) {
+// postTo waits out a 429, which says that the server did not act on the message. A call that has ended
+// meanwhile is not sent again. call is nil for a notification or a response.
+func (r *remote) postTo(ctx context.Context, call *Call, address string, header http.Header, message []byte) (*http.Response, error) {
+	call.setDelayed(true)
 	retrier, err := backoff.Start(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	defer retrier.EndTurn()
-	for {
+	for call.setDelayed(false) {
 		resp, err := r.send(ctx, http.MethodPost, address, header, bytes.NewReader(message))
 		if err != nil || resp.StatusCode < http.StatusMultipleChoices {
 			return resp, err
 		}
 		refusal := r.readRefusal(resp)
-		if resp.StatusCode != http.StatusTooManyRequests || !retrier.AfterLimit(ctx, resp.Header) {
-			if after := resp.Header.Get("Retry-After"); after != "" && refusal.hint == "" {
-				refusal.hint = fmt.Sprintf("its Retry-After is %.40q", after)
-			}
-			return nil, refusal
+		if resp.StatusCode == http.StatusTooManyRequests && call.setDelayed(true) && retrier.AfterLimit(ctx, resp.Header) {
+			continue
 		}
+		if after := resp.Header.Get("Retry-After"); after != "" && refusal.hint == "" {
+			refusal.hint = fmt.Sprintf("its Retry-After is %.40q", after)
+		}
+		return nil, refusal
 	}
+	return nil, context.Canceled
 }
 
 // failPost ends a call whose POST failed, and the connection too if the server is gone.

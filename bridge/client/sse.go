@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/backoff"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/buffer"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonrpc"
@@ -72,16 +73,19 @@ func (s *sse) read(opened chan<- struct{}) error {
 	return fmt.Errorf("closed its stream (%w)", s.readEvents(events, nil, func() {}))
 }
 
-func (s *sse) request(call *Call, _ *Request, message *buffer.Buffer) {
+func (s *sse) request(ctx context.Context, call *Call, _ *Request, message *buffer.Buffer) {
+	ctx = backoff.InGroupOf(s.client.ctx, ctx)
 	s.client.spawn(func() {
-		if err := s.tell(s.client.ctx, message.Bytes); err != nil {
+		if err := s.post(ctx, call, message.Bytes); err != nil {
 			s.failPost(call, err)
 		}
 	})
 }
 
-func (s *sse) tell(ctx context.Context, message []byte) error {
-	resp, err := s.postTo(ctx, s.endpoint, nil, message)
+func (s *sse) tell(ctx context.Context, message []byte) error { return s.post(ctx, nil, message) }
+
+func (s *sse) post(ctx context.Context, call *Call, message []byte) error {
+	resp, err := s.postTo(ctx, call, s.endpoint, nil, message)
 	if failure, ok := errors.AsType[*statusError](err); ok && failure.status == http.StatusNotFound {
 		s.client.end(errors.New("lost its session"))
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/backoff"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/buffer"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonrpc"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
@@ -91,7 +92,7 @@ func (s *streamable) addOldEra(ctx context.Context) bool {
 	}
 	header := s.sessionHeader(session)
 	header.Set(mcp.HeaderProtocolVersion, both.oldRevision)
-	resp, err := s.postMessage(ctx, header, initializedNotification())
+	resp, err := s.postMessage(ctx, nil, header, initializedNotification())
 	if err != nil {
 		return false
 	}
@@ -125,7 +126,7 @@ func (s *streamable) addOldEraLater() <-chan struct{} {
 }
 
 // request never releases message, since net/http may read a body after the reply has come.
-func (s *streamable) request(call *Call, req *Request, message *buffer.Buffer) {
+func (s *streamable) request(ctx context.Context, call *Call, req *Request, message *buffer.Buffer) {
 	var header http.Header // nil for a call in the session
 	initializing := req.Method == mcp.MethodInitialize
 	if call.modern {
@@ -133,13 +134,13 @@ func (s *streamable) request(call *Call, req *Request, message *buffer.Buffer) {
 	} else if initializing {
 		header = postHeader()
 	}
-	ctx, abort := context.WithCancel(s.client.ctx)
+	ctx, abort := context.WithCancel(backoff.InGroupOf(s.client.ctx, ctx))
 	s.client.mu.Lock()
 	defer s.client.mu.Unlock()
 	call.abort = abort
 	s.client.spawnLocked(func() {
 		defer abort()
-		resp, err := s.post(ctx, header, message.Bytes)
+		resp, err := s.post(ctx, call, header, message.Bytes)
 		if err != nil {
 			s.failPost(call, asCallError(err, call))
 			return
@@ -172,12 +173,12 @@ func asCallError(err error, call *Call) error {
 
 // post sends a request. One that the server refused for its expired session was not carried out, and
 // is sent again in a new session.
-func (s *streamable) post(ctx context.Context, header http.Header, message []byte) (*http.Response, error) {
+func (s *streamable) post(ctx context.Context, call *Call, header http.Header, message []byte) (*http.Response, error) {
 	if header != nil {
-		return s.postMessage(ctx, header, message)
+		return s.postMessage(ctx, call, header, message)
 	}
 	session := s.currentSession()
-	resp, err := s.postMessage(ctx, s.sessionHeader(session), message)
+	resp, err := s.postMessage(ctx, call, s.sessionHeader(session), message)
 	failure, refused := errors.AsType[*statusError](err)
 	if !refused || !isSessionExpired(failure, session) {
 		return resp, err
@@ -185,20 +186,20 @@ func (s *streamable) post(ctx context.Context, header http.Header, message []byt
 	if err := s.renewSession(session); err != nil {
 		return nil, err
 	}
-	return s.postMessage(ctx, s.sessionHeader(s.currentSession()), message)
+	return s.postMessage(ctx, call, s.sessionHeader(s.currentSession()), message)
 }
 
-func (s *streamable) postMessage(ctx context.Context, header http.Header, message []byte) (*http.Response, error) {
+func (s *streamable) postMessage(ctx context.Context, call *Call, header http.Header, message []byte) (*http.Response, error) {
 	if s.wantsMethodHeader.Load() && header.Get(mcp.HeaderMethod) == "" {
 		if method := rawjson.String(rawjson.Get(message, "method")); method != "" {
 			header.Set(mcp.HeaderMethod, method)
 		}
 	}
-	return s.postTo(ctx, s.url, header, message)
+	return s.postTo(ctx, call, s.url, header, message)
 }
 
 func (s *streamable) tell(ctx context.Context, message []byte) error {
-	resp, err := s.postMessage(ctx, s.sessionHeader(s.openingSession()), message)
+	resp, err := s.postMessage(ctx, nil, s.sessionHeader(s.openingSession()), message)
 	if err != nil {
 		return err
 	}

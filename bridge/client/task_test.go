@@ -28,8 +28,10 @@ func newSharedChannel(t *testing.T) *sharedChannel {
 	return s
 }
 
-func (s *sharedChannel) request(_ *Call, _ *Request, m *buffer.Buffer) { s.sent <- string(m.Bytes) }
-func (s *sharedChannel) Notify(_ string, params jsontext.Value)        { s.notified <- string(params) }
+func (s *sharedChannel) request(_ context.Context, _ *Call, _ *Request, m *buffer.Buffer) {
+	s.sent <- string(m.Bytes)
+}
+func (s *sharedChannel) Notify(_ string, params jsontext.Value) { s.notified <- string(params) }
 
 func (s *sharedChannel) tell(_ context.Context, message []byte) error {
 	s.sent <- string(message)

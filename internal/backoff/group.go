@@ -33,6 +33,14 @@ func WithGroup(ctx context.Context) context.Context {
 	return context.WithValue(ctx, groupKey{}, &group{ctx: ctx, queues: map[any]*queue{}})
 }
 
+// InGroupOf returns ctx as a part of the group that member belongs to, if it belongs to one.
+func InGroupOf(ctx, member context.Context) context.Context {
+	if group := member.Value(groupKey{}); group != nil {
+		return context.WithValue(ctx, groupKey{}, group)
+	}
+	return ctx
+}
+
 func (g *group) queueFor(server any) *queue {
 	g.mu.Lock()
 	defer g.mu.Unlock()
