@@ -156,6 +156,34 @@ func TestConcurrentTogglesAreAllKept(t *testing.T) {
 	}
 }
 
+func TestAnEditorsSavesSurviveToggles(t *testing.T) {
+	if runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
+		t.Skip("this system cannot swap two files")
+	}
+	t.Parallel()
+	path := write(t, numbered(1))
+	for save := range 40 {
+		mark := fmt.Sprint("// save ", save, "\n")
+		draft := path + ".draft"
+		must(t, os.WriteFile(draft, []byte(mark+numbered(1)), 0o600))
+		var toggling sync.WaitGroup
+		toggling.Go(func() {
+			if err := SetDisabled(path, "s0", true); err != nil {
+				t.Error(err)
+			}
+		})
+		for range save * 5 { // This moves the moment of the save.
+			_, _ = os.ReadFile(path)
+		}
+		must(t, os.Rename(draft, path))
+		toggling.Wait()
+		if got, _ := os.ReadFile(path); !bytes.HasPrefix(got, []byte(mark)) {
+			t.Fatalf("save %d was lost: %s", save, got)
+		}
+		must(t, SetDisabled(path, "s0", false))
+	}
+}
+
 func TestKillDuringToggles(t *testing.T) {
 	text := numbered(2)
 	path := write(t, text)

@@ -27,16 +27,19 @@ var ErrReadOnly = errors.New("the file is read-only")
 // an existing file keeps its mode and owner; a new one gets perm, less the umask.
 // A device or pipe, such as /dev/stdout, is simply written to. A read-only file is left alone.
 func Write(path string, data []byte, perm fs.FileMode) error {
-	return write(path, data, perm, true)
+	return write(path, data, perm, true, rename)
 }
 
 // WriteSecret is Write for content that only its owner may read: the file ends
 // with mode 0600, whatever it had.
 func WriteSecret(path string, data []byte) error {
-	return write(path, data, 0o600, false)
+	return write(path, data, 0o600, false, rename)
 }
 
-func write(path string, data []byte, perm fs.FileMode, keepMode bool) error {
+// commitFunc puts a finished temporary file in the place of target.
+type commitFunc func(temp *os.File, target string) error
+
+func write(path string, data []byte, perm fs.FileMode, keepMode bool, commit commitFunc) error {
 	old, err := os.Stat(path)
 	switch {
 	case err == nil && !old.Mode().IsRegular():
@@ -44,9 +47,9 @@ func write(path string, data []byte, perm fs.FileMode, keepMode bool) error {
 	case err == nil && isReadOnly(path, old):
 		err = ErrReadOnly
 	case err == nil && keepMode:
-		err = replace(path, data, old.Mode().Perm(), old)
+		err = replace(path, data, old.Mode().Perm(), old, commit)
 	case err == nil || errors.Is(err, fs.ErrNotExist):
-		err = replace(path, data, perm, old)
+		err = replace(path, data, perm, old, commit)
 	}
 	if err == nil {
 		return nil
@@ -80,7 +83,7 @@ func isReadOnly(path string, info fs.FileInfo) bool {
 }
 
 // replace renames a finished temporary file over path. old is nil for a new file.
-func replace(path string, data []byte, perm fs.FileMode, old fs.FileInfo) error {
+func replace(path string, data []byte, perm fs.FileMode, old fs.FileInfo, commit commitFunc) error {
 	target, err := followLinks(path)
 	if err != nil {
 		return err
@@ -94,7 +97,7 @@ func replace(path string, data []byte, perm fs.FileMode, old fs.FileInfo) error 
 	defer temp.Close()
 	err = fill(temp, data, perm, old)
 	if err == nil {
-		err = rename(temp, target)
+		err = commit(temp, target)
 	}
 	if err != nil {
 		_ = temp.Close() // Windows cannot remove an open file.
