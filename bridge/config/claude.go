@@ -7,11 +7,21 @@ import (
 	"strings"
 )
 
-// claudeProjects returns the members of Claude Code's "projects" that apply in a folder: that of its git
-// repository, and then its own.
-func claudeProjects(projects member, folder string) object {
+// The names of Claude Code's files: that of a project's servers, and that of the user's servers and choices.
+const (
+	claudeProjectFile = ".mcp.json"
+	claudeUserFile    = ".claude.json"
+)
+
+// claudeFolders returns the folders whose settings apply when Claude Code runs in a folder: its git repository, and then itself.
+func claudeFolders(folder string) []string {
+	return slices.Compact([]string{repositoryOf(folder), folder})
+}
+
+// claudeProjects returns the members of Claude Code's "projects" that are for any of the folders, in their order.
+func claudeProjects(projects member, folders []string) object {
 	var found object
-	for _, wanted := range slices.Compact([]string{repositoryOf(folder), folder}) {
+	for _, wanted := range folders {
 		for _, project := range projects.members() {
 			if filepath.IsAbs(project.name) && filepath.Clean(project.name) == wanted {
 				found = append(found, project)
@@ -24,6 +34,10 @@ func claudeProjects(projects member, folder string) object {
 // startFolder returns the folder that the bridge was started in, without symlinks, as Node.js would give it.
 func startFolder() string {
 	folder, _ := os.Getwd() // Without one, no project applies.
+	return withoutSymlinks(folder)
+}
+
+func withoutSymlinks(folder string) string {
 	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
 		return resolved
 	}

@@ -20,11 +20,13 @@ func dialectOf(path string, top object) dialect {
 	switch {
 	case isOpencodeFile(path, top):
 		return dialectOpencode
-	case filepath.Base(filepath.Dir(path)) == ".gemini", top.hasSchemaFrom("gemini-cli"):
+	case isInGeminiFolder(path), top.hasSchemaFrom("gemini-cli"):
 		return dialectGemini
 	}
 	return dialectCommon
 }
+
+func isInGeminiFolder(path string) bool { return filepath.Base(filepath.Dir(path)) == ".gemini" }
 
 // entryDialect returns the dialect of one entry. No client reads an API entry, so it means the same in every file.
 func (d *document) entryDialect(entry member) dialect {

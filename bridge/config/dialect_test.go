@@ -22,6 +22,7 @@ func newHome(t *testing.T) string {
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
 	t.Setenv("GEMINI_CLI_HOME", "")
+	t.Setenv("CLAUDE_CONFIG_DIR", "")
 	t.Setenv("KEY", "k")
 	return home
 }
@@ -193,6 +194,49 @@ func TestClaudeCodeProjects(t *testing.T) {
 	}
 	t.Chdir(project)
 	if err := SetDisabled(path, "off", false); !strings.Contains(fmt.Sprint(err), "disabledMcpServers") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// e2e/agents checks the same kinds of list against Claude Code itself.
+func TestClaudeCodesListsInOtherFiles(t *testing.T) {
+	const servers = `{"mcpServers": {"a.b": {"command": "x", "args": ["${KEY}"]}, "web": {"url": "http://Host/mcp"}}}`
+	for _, c := range []struct{ file, text, running string }{
+		{".claude/settings.json", `{"disabledMcpjsonServers": ["a_b", "w*"]}`, "web"},
+		{"project/.claude/settings.json", "\uFEFF" + `{"disabledMcpjsonServers": ["web"], "enabledMcpjsonServers": ["web"]}`, "a.b"},
+		{"project/src/.claude/settings.local.json", `{"disabledMcpjsonServers": ["web"]}`, "a.b"},
+		{"other/.claude/settings.json", `{"disabledMcpjsonServers": ["web"]}`, "a.b web"},
+		{".claude.json", `{"projects": {PROJECT: {"disabledMcpjsonServers": ["web"], "disabledMcpServers": ["a.b"]}}}`, ""},
+		{".claude.json", `{"projects": {"/other": {"disabledMcpServers": ["web"]}}}`, "a.b web"},
+		{".claude/settings.json", "", "a.b web"},
+		{".claude/settings.json", `{"deniedMcpServers": [{"serverName": "web"}, {"serverCommand": ["x"]}]}`, "a.b"},
+		{".claude/settings.json", `{"deniedMcpServers": [{"serverCommand": ["x", "k"]}, {"serverUrl": "http://host/other"}]}`, "web"},
+		{".claude/settings.json", `{"deniedMcpServers": [{"serverUrl": "*://host"}]}`, "a.b"},
+		{".claude/settings.json", `{"allowedMcpServers": []}`, ""},
+		{".claude/settings.json", `{"allowedMcpServers": [{"serverName": "a.b"}, {"serverName": "web"}, {"serverCommand": ["y"]}]}`, "web"},
+		{".claude/settings.json", `{"allowedMcpServers": [{"serverUrl": "http://*/mcp"}]}`, "web"},
+	} {
+		home := newHome(t)
+		t.Chdir(filepath.Dir(save(t, home, "project/src/file", "")))
+		file := save(t, home, c.file, strings.ReplaceAll(c.text, "PROJECT", fmt.Sprintf("%q", filepath.Join(home, "project"))))
+		path := save(t, home, "project/.mcp.json", servers)
+		var running []string
+		for _, s := range loadAs(t, home, "project/.mcp.json", servers) {
+			if s.Skip == nil {
+				running = append(running, s.Name)
+			} else if err := SetDisabled(path, s.Name, false); !strings.Contains(fmt.Sprint(err), file) || !slices.Contains(clientFilesOf(path), file) {
+				t.Errorf("%s is not watched, or enabling %s gave %v", file, s.Name, err)
+			}
+		}
+		if got := strings.Join(running, " "); got != c.running {
+			t.Errorf("with %s in %s, %q run; want %q", c.text, c.file, got, c.running)
+		}
+		same(t, loadAs(t, home, "project/mcp.json", servers)[1].Skip, nil)
+	}
+
+	home := newHome(t)
+	broken := save(t, home, ".claude/settings.json", `{"disabledMcpjsonServers": ["web"`)
+	if _, err := Load(save(t, home, ".mcp.json", servers)); !strings.Contains(fmt.Sprint(err), broken) {
 		t.Errorf("got %v", err)
 	}
 }

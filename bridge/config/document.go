@@ -11,6 +11,7 @@ import (
 
 // document is a parsed config file.
 type document struct {
+	path    string // absolute
 	text    []byte
 	root    member
 	dialect dialect
@@ -31,7 +32,7 @@ func parseDocument(path string, text []byte) (*document, error) {
 		}
 		entries := root.members().last(codexSection).members()
 		sortAsWritten(entries, text)
-		return &document{root: root, dialect: dialectCodex, entries: entries}, nil
+		return &document{path: path, root: root, dialect: dialectCodex, entries: entries}, nil
 	}
 	root, err := jsonc.Parse(text)
 	switch {
@@ -42,7 +43,7 @@ func parseDocument(path string, text []byte) (*document, error) {
 	case err != nil:
 		return nil, err
 	}
-	doc := &document{text: text, root: member{value: root}}
+	doc := &document{path: path, text: text, root: member{value: root}}
 	doc.dialect = dialectOf(path, doc.root.members())
 	return doc, doc.findEntries()
 }
@@ -50,7 +51,7 @@ func parseDocument(path string, text []byte) (*document, error) {
 func (d *document) findEntries() error {
 	projects := d.root.members().last("projects")
 	if projects.kind() == '{' {
-		d.projects = claudeProjects(projects, startFolder())
+		d.projects = claudeProjects(projects, claudeFolders(startFolder()))
 	}
 	sections := d.sections()
 	switch {

@@ -17,6 +17,7 @@ type fileRules struct {
 	allowed, excluded []nameList
 	// switchedOff hold server names that a client wrote, and so are never misspelt.
 	switchedOff []nameList
+	claude      claudeLists
 	// switches are opencode's rules for tools.
 	switches []toolSwitch
 	// hiddenTools apply to every server.
@@ -25,13 +26,22 @@ type fileRules struct {
 	problem string
 }
 
-func readFileRules(doc *document) *fileRules {
-	r := &fileRules{doc: doc}
+// readFileRules fails if one of the client's other files cannot be read.
+func readFileRules(doc *document) (*fileRules, error) {
+	claude, err := readClaudeLists(claudeFilesFor(doc.path))
+	if err != nil {
+		return nil, err
+	}
+	r := &fileRules{doc: doc, claude: claude}
 	switch doc.dialect {
 	case dialectOpencode:
 		r.readOpencodeSwitches(doc.root.members())
 	case dialectGemini:
-		r.readGeminiEnablement()
+		disabled, err := readGeminiDisabled()
+		if err != nil {
+			return nil, err
+		}
+		r.switchedOff = append(r.switchedOff, disabled)
 	default:
 	}
 	for _, project := range doc.projects {
@@ -63,7 +73,7 @@ func readFileRules(doc *document) *fileRules {
 			r.refuseIfRestriction("", entry)
 		}
 	}
-	return r
+	return r, nil
 }
 
 func (r *fileRules) readMCPSection(section member) {
@@ -139,7 +149,11 @@ func (r *fileRules) names(parent string, m member) nameList {
 }
 
 // skip says why the rules keep a server from running, or returns nil.
-func (r *fileRules) skip(server string) *Skip {
+func (r *fileRules) skip(entry member) *Skip {
+	if why := r.claude.whyOff(entry); why != "" {
+		return &Skip{ReasonDisabled, why}
+	}
+	server := entry.name
 	names := func(pattern string) bool { return glob.MatchFold(pattern, server) }
 	for _, list := range slices.Concat(r.excluded, r.switchedOff) {
 		if slices.ContainsFunc(list.patterns, names) {

@@ -49,8 +49,8 @@ func isForAllProjects(path string) bool {
 	dir, name := filepath.Dir(path), filepath.Base(path)
 	parent := filepath.Base(filepath.Dir(dir))
 	switch {
-	case name == ".claude.json":
-		return isHome(dir)
+	case name == claudeUserFile:
+		return isHome(dir) || dir == filepath.Clean(os.Getenv("CLAUDE_CONFIG_DIR"))
 	case isTOML(path):
 		return dir == filepath.Clean(os.Getenv("CODEX_HOME"))
 	case filepath.Base(dir) == "opencode":

@@ -1,16 +1,11 @@
 package config
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
 	"sync"
-
-	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonc"
-	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
 
 var bareVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$[A-Za-z_]\w*`) })
@@ -29,30 +24,20 @@ func (v variables) expandBare(text string) string {
 	})
 }
 
-// readGeminiEnablement reads the file in which "gemini mcp disable" records its servers.
-func (r *fileRules) readGeminiEnablement() {
-	home := os.Getenv("GEMINI_CLI_HOME")
-	if home == "" {
-		home, _ = os.UserHomeDir() // Without one, there is no such file.
-	}
-	path := filepath.Join(home, ".gemini", "mcp-server-enablement.json")
-	saved, err := readFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return
-	}
-	var root member
-	if err == nil {
-		root.value, err = jsonc.Parse(textfile.Decode(saved))
-	}
-	if err != nil {
-		r.problem = fmt.Sprintf("%s may disable it, and cannot be read: %v", path, err)
-		return
-	}
-	off := nameList{field: path}
+// geminiEnablementFile returns the file in which "gemini mcp disable" records its servers.
+func geminiEnablementFile() string {
+	home, _ := os.UserHomeDir() // Without one, there is no such file.
+	return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini", "mcp-server-enablement.json")
+}
+
+// readGeminiDisabled returns the servers that this file has switched off.
+func readGeminiDisabled() (nameList, error) {
+	off := nameList{field: geminiEnablementFile()}
+	root, err := readClientFile(off.field)
 	for _, server := range root.members() {
 		if server.members().last("enabled").kind() == 'f' {
 			off.patterns = append(off.patterns, server.name)
 		}
 	}
-	r.switchedOff = append(r.switchedOff, off)
+	return off, err
 }

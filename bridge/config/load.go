@@ -1,11 +1,14 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonc"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
 
@@ -27,7 +30,7 @@ func Load(path string) ([]Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return doc.servers(where), nil
+	return doc.servers(where)
 }
 
 func readFile(path string) ([]byte, error) {
@@ -43,8 +46,27 @@ func readFile(path string) ([]byte, error) {
 	return saved, err
 }
 
-func (d *document) servers(where folders) []Server {
-	rules, inputs := readFileRules(d), d.inputs()
+// readClientFile reads a JSON file in which a client may have disabled servers. One that is missing or empty has no members.
+func readClientFile(path string) (root member, err error) {
+	saved, err := readFile(path)
+	if err == nil {
+		root.value, err = jsonc.Parse(textfile.Decode(saved))
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, jsonc.ErrEmpty):
+		return member{}, nil
+	case err != nil:
+		return member{}, fmt.Errorf("%s may disable servers, and cannot be read: %w", path, err)
+	}
+	return root, nil
+}
+
+func (d *document) servers(where folders) ([]Server, error) {
+	rules, err := readFileRules(d)
+	if err != nil {
+		return nil, err
+	}
+	inputs := d.inputs()
 	servers := make([]Server, 0, len(d.entries))
 	for _, entry := range d.entries {
 		if isComment(entry.name) && entry.kind() == '"' {
@@ -55,10 +77,10 @@ func (d *document) servers(where folders) []Server {
 			entryFolders.workspace = startFolder()
 		}
 		server := readServer(entry, newFields(entry, entryFolders, d.entryDialect(entry), inputs), rules)
-		if skip := rules.skip(entry.name); skip != nil {
+		if skip := rules.skip(entry); skip != nil {
 			server.Skip, server.Launch = skip, Launch{}
 		}
 		servers = append(servers, server)
 	}
-	return servers
+	return servers, nil
 }

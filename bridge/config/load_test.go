@@ -42,7 +42,7 @@ func readServers(saved []byte, where folders) ([]Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return doc.servers(where), nil
+	return doc.servers(where)
 }
 
 // entry reads one entry of a config in dir.

@@ -111,3 +111,13 @@ func plainName(name string) string {
 
 // isComment reports whether a name is of the kind that stands in for a comment in plain JSON.
 func isComment(name string) bool { return strings.IndexAny(name, "/_$#") == 0 }
+
+// withUnderscores returns name with "_" for each character that is no ASCII letter or digit, and is not in kept.
+func withUnderscores(name, kept string) string {
+	return strings.Map(func(c rune) rune {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.ContainsRune(kept, c) {
+			return c
+		}
+		return '_'
+	}, name)
+}

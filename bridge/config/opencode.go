@@ -104,14 +104,7 @@ func (s toolSwitches) fits(rule toolSwitch, tool string) bool {
 }
 
 // opencodeName replaces the characters that opencode does not allow in a tool's name. It keeps wildcards.
-func opencodeName(name string) string {
-	return strings.Map(func(c rune) rune {
-		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || strings.ContainsRune("-*?", c) {
-			return c
-		}
-		return '_'
-	}, name)
-}
+func opencodeName(name string) string { return withUnderscores(name, "-*?") }
 
 // switchesFor returns the file's switches as they apply to one server.
 func (r *fileRules) switchesFor(server string) toolSwitches {

@@ -23,11 +23,16 @@ var ErrUnknownServer = errors.New("no such server")
 // ErrNotEditable is what SetDisabled returns for a toggle that is allowed, in a format that it cannot edit exactly.
 var ErrNotEditable = errors.New("the bridge does not edit TOML files")
 
-const lockTimeout = 30 * time.Second
+const (
+	lockTimeout = 30 * time.Second
+	// A toggle that meets another program's save starts again after savePause, up to maxTries times.
+	savePause = 10 * time.Millisecond
+	maxTries  = 100
+)
 
 // SetDisabled sets or removes the "disabled" member of one entry, or sets opencode's "enabled". Enabling also
 // turns Zed's "enabled" to true, and nothing else changes. It is atomic, and safe between goroutines and processes.
-// It fails for a read-only file, and does not enable a server that the file's own lists exclude.
+// It keeps what an editor saves meanwhile. It fails for a read-only file, and does not enable a server that the file's own lists exclude.
 func SetDisabled(path, name string, disabled bool) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -45,6 +50,17 @@ func SetDisabled(path, name string, disabled bool) error {
 	}
 	defer lock.Close()
 
+	for tries := 1; ; tries++ {
+		err := toggleFile(path, target, name, disabled)
+		if !errors.Is(err, atomicfile.ErrChanged) || tries == maxTries {
+			return err
+		}
+		time.Sleep(savePause)
+	}
+}
+
+// toggleFile makes one attempt. target is path without its symlinks.
+func toggleFile(path, target, name string, disabled bool) error {
 	saved, err := readFile(target)
 	if err != nil {
 		return err
@@ -60,7 +76,7 @@ func SetDisabled(path, name string, disabled bool) error {
 	if bytes.Equal(edited, saved) {
 		return nil
 	}
-	return atomicfile.Write(target, edited, 0o600)
+	return atomicfile.WriteIfUnchanged(target, saved, edited)
 }
 
 // lockFor locks the file's folder: every write replaces the file itself, and a
@@ -86,7 +102,11 @@ func toggled(path string, saved []byte, name string, disabled bool) ([]byte, err
 		if err != nil {
 			return nil, err
 		}
-		if skip := readFileRules(doc).skip(name); !disabled && skip != nil && skip.Reason == ReasonDisabled {
+		rules, err := readFileRules(doc)
+		if err != nil {
+			return nil, err
+		}
+		if skip := rules.skip(entry); !disabled && skip != nil && skip.Reason == ReasonDisabled {
 			return nil, fmt.Errorf("server %q stays off, because %s", name, skip.Detail)
 		}
 		if doc.dialect == dialectCodex {
