@@ -2,11 +2,14 @@ package rotating
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
@@ -37,19 +40,19 @@ func (f *File) Get(_ context.Context, refused *Value) (*Value, error) {
 }
 
 func (f *File) read() (string, error) {
-	info, err := os.Stat(f.Path)
-	if err != nil {
+	// Without O_NONBLOCK, opening a pipe would wait for a writer.
+	file, err := os.OpenFile(f.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%w; create the file, or correct its path", err)
 	}
-	// Opening a pipe would wait for a writer, and it could be read only once.
-	if !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s is not a plain file; name the file that holds the credential", f.Path)
-	}
-	file, err := os.Open(f.Path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
+	// A pipe could be read only once.
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a plain file; name the file that holds the credential", f.Path)
+	}
 	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if err != nil {
 		return "", err

@@ -57,7 +57,7 @@ func (r Redactor) withValue(name, text string) Redactor {
 		p.name = name
 		return r.withPattern(p)
 	}
-	added := []pattern{newPattern(text, anywhere), newPattern(hex.EncodeToString([]byte(text)), anywhere)}
+	added := []*pattern{newPattern(text, anywhere), newPattern(hex.EncodeToString([]byte(text)), anywhere)}
 	for _, form := range base64Forms(text) {
 		added = appendWrapped(added, form)
 	}
@@ -79,7 +79,7 @@ func base64Forms(text string) (forms []string) {
 	return forms
 }
 
-func (r Redactor) withPattern(p pattern) Redactor {
+func (r Redactor) withPattern(p *pattern) Redactor {
 	if p.text == "" {
 		return r
 	}

@@ -26,11 +26,14 @@ func standsAlone(text []byte, at span) bool {
 var unescaper = strings.NewReplacer("%3D", "=", "%3d", "=", "%3A", ":", "%3a", ":", "%5B", "[", "%5b", "[", "%22", `"`, "%20", " ", "+", " ",
 	"&quot;", `"`, "&#34;", `"`, "&#39;", "'")
 
+// nameWindow is how far before a value its name is looked for.
+const nameWindow = 96
+
 // nameBefore returns the name that a value is given to, if text ends as "name=", "name: ", "<name>"
 // or "--name " do, with any quotes.
 func nameBefore(text []byte) []byte {
-	const window, quotes = 96, " \t\"'\\["
-	text = text[max(0, len(text)-window):]
+	const quotes = " \t\"'\\["
+	text = text[max(0, len(text)-nameWindow):]
 	if bytes.ContainsAny(text, "%&+") {
 		text = []byte(unescaper.Replace(string(text)))
 	}

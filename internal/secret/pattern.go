@@ -2,12 +2,10 @@ package secret
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"html"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -35,20 +33,20 @@ type pattern struct {
 	wraps  bool // a line may break anywhere in text
 }
 
-func newPattern(text string, where scope) pattern {
+func newPattern(text string, where scope) *pattern {
 	anchor, offset := longestRun(text)
 	if anchor == "" && where == anywhere { // it may be escaped throughout, so every place is tried
-		return pattern{text: text, scope: where}
+		return &pattern{text: text, scope: where}
 	}
 	if anchor == "" {
 		anchor = text
 	}
-	return pattern{text: text, scope: where, anchor: []byte(anchor), offset: offset}
+	return &pattern{text: text, scope: where, anchor: []byte(anchor), offset: offset}
 }
 
 // appendWrapped appends the patterns of Base64, which is often broken into lines. It takes two, with
 // anchors so near each other that a break spares one.
-func appendWrapped(patterns []pattern, text string) []pattern {
+func appendWrapped(patterns []*pattern, text string) []*pattern {
 	const shortest, longest = 12, 24
 	width := min(len(text)/2, longest)
 	if width < shortest {
@@ -86,6 +84,9 @@ func (p *pattern) matches(text []byte) iter.Seq[span] {
 				return
 			}
 			from += found
+			if !p.mayHaveAnchorAt(text, from) {
+				continue
+			}
 			// The earliest start comes first, so that no half of an escape is left behind.
 			for start := max(0, from-p.offset*longestEscape); start <= from-p.offset; start++ {
 				if end := p.endFrom(text, start); end > from {
@@ -97,6 +98,15 @@ func (p *pattern) matches(text []byte) iter.Seq[span] {
 			}
 		}
 	}
+}
+
+// mayHaveAnchorAt judges by the byte before the anchor, which must be the pattern's own or end an escape.
+func (p *pattern) mayHaveAnchorAt(text []byte, at int) bool {
+	if p.offset == 0 || p.wraps || at == 0 {
+		return true
+	}
+	c := text[at-1]
+	return c == p.text[p.offset-1] || isAlphanumeric(c) || c == ';' || c == '+' || c >= utf8.RuneSelf
 }
 
 // endFrom returns where the pattern ends if it starts at start, and otherwise 0.
@@ -191,58 +201,4 @@ func escapes(r rune) []string {
 		return append(forms, html.EscapeString(string(r)))
 	}
 	return forms
-}
-
-// hasEscapedAlphanumeric reports whether JSON writes a letter or digit as \u00XX, which would hide an anchor.
-func hasEscapedAlphanumeric(data []byte) bool {
-	for {
-		_, rest, found := bytes.Cut(data, []byte(`\u00`))
-		if !found || len(rest) < 2 {
-			return false
-		}
-		if code, err := strconv.ParseUint(string(rest[:2]), 16, 8); err == nil && isAlphanumeric(byte(code)) {
-			return true
-		}
-		data = rest
-	}
-}
-
-// mayHold reports whether text has the anchor of any pattern. Every reply passes here, so a long text
-// is read once for all long anchors: four bytes in every eight are looked up among the anchors' own.
-func (r Redactor) mayHold(text []byte) bool {
-	const (
-		step, width = 8, 4
-		minAnchor   = step + width - 1 // so long an anchor covers one whole sample
-		minText     = 2048
-	)
-	isSampled := func(p *pattern) bool { return len(text) >= minText && len(p.anchor) >= minAnchor }
-	samples := false
-	for i := range r.patterns {
-		if p := &r.patterns[i]; isSampled(p) {
-			samples = true
-		} else if bytes.Contains(text, p.anchor) {
-			return true
-		}
-	}
-	if !samples {
-		return false
-	}
-	var known [1 << 13]bool
-	hash := func(sample []byte) uint32 { return binary.LittleEndian.Uint32(sample) * 0x9E3779B1 >> (32 - 13) }
-	for i := range r.patterns {
-		for at := 0; at < step && isSampled(&r.patterns[i]); at++ {
-			known[hash(r.patterns[i].anchor[at:])] = true
-		}
-	}
-	for at := 0; at+width <= len(text); at += step {
-		if !known[hash(text[at:at+width])] {
-			continue
-		}
-		for i := range r.patterns {
-			if anchor := r.patterns[i].anchor; bytes.Contains(text[max(0, at-step):min(len(text), at+len(anchor))], anchor) {
-				return true
-			}
-		}
-	}
-	return false
 }

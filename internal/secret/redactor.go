@@ -28,7 +28,7 @@ func HasMarker(data []byte) bool { return len(data) >= len(markerWord) && marker
 
 // Redactor hides a set of secrets, also where they are escaped for JSON, a URL or HTML. Its zero
 // value hides nothing. It never changes, so it is safe for concurrent use.
-type Redactor struct{ patterns []pattern }
+type Redactor struct{ patterns []*pattern }
 
 // IsEmpty reports whether there is nothing to hide.
 func (r Redactor) IsEmpty() bool { return len(r.patterns) == 0 }
@@ -40,12 +40,14 @@ func (r Redactor) Data(data []byte) (_ []byte, changed bool) {
 	if len(r.patterns) == 0 {
 		return data, false
 	}
-	if !hasEscapedAlphanumeric(data) {
-		if !r.mayHold(data) {
-			return data, false
-		}
-		r.patterns = slices.DeleteFunc(slices.Clone(r.patterns), func(p pattern) bool { return !bytes.Contains(data, p.anchor) })
+	r = r.screenData(data)
+	if r.IsEmpty() {
+		return data, false
 	}
+	return r.hide(data)
+}
+
+func (r Redactor) hide(data []byte) (_ []byte, changed bool) {
 	if isJSON(data) {
 		return r.hideInJSON(data)
 	}
@@ -89,7 +91,7 @@ func (r Redactor) Message(text string) string {
 
 // Holds reports whether a file, which cannot be edited, has a secret in it.
 func (r Redactor) Holds(file []byte) bool {
-	return r.mayHold(file) && len(r.find(file, nil, false)) > 0
+	return len(r.anchoredIn(file).find(file, nil, false)) > 0
 }
 
 func (r Redactor) hideInString(text string, field []byte, isMessage bool, replacement string) (string, bool) {
@@ -108,8 +110,7 @@ type span struct{ start, end int }
 
 // find returns where text has a secret. field is the name that text is the value of, if any.
 func (r Redactor) find(text, field []byte, isMessage bool) (spans []span) {
-	for i := range r.patterns {
-		p := &r.patterns[i]
+	for _, p := range r.patterns {
 		for at := range p.matches(text) {
 			switch {
 			case p.scope == anywhere:
@@ -153,7 +154,7 @@ func (r Redactor) hideInJSON(data []byte) (out []byte, changed bool) {
 	copied := 0
 	var previous, beforePrevious span
 	for at := nextString(data, 0); at.end > 0; at = nextString(data, at.end) {
-		if quoted := data[at.start:at.end]; r.mayHold(quoted) || hasEscapedAlphanumeric(quoted) {
+		if quoted := data[at.start:at.end]; r.mayHoldString(quoted) {
 			text := []byte(rawjson.String(quoted))
 			field := fieldOf(data, beforePrevious, previous, at)
 			if edited, found := replace(text, r.find(text, field, false), Marker); found {

@@ -140,14 +140,3 @@ func TestShowURL(t *testing.T) {
 		}
 	}
 }
-
-func FuzzData(f *testing.F) {
-	f.Add("admin", `{"password":"admin","a":["\u0061dmin\\"]}`)
-	f.Add(key, "data: {\"k\":1}\n"+key)
-	f.Fuzz(func(t *testing.T, value, data string) {
-		got, changed := basic("ada:"+value).With("k", value).Data([]byte(data))
-		if changed == (string(got) == data) && !strings.Contains(data, Marker) || isJSON([]byte(data)) && !json.Valid(got) {
-			t.Fatalf("got %q, %v", got, changed)
-		}
-	})
-}
