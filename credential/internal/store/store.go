@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/atomicfile"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
@@ -76,6 +77,11 @@ type Client struct {
 // CanRenew reports whether a new access token can be had without the user.
 func (l *Login) CanRenew() bool { return l.RefreshToken != "" || l.AsClient }
 
+// isWhole reports whether the login has a token that a request can carry, or says why it has none.
+func (l *Login) isWhole() bool {
+	return httpguts.ValidHeaderFieldValue(l.AccessToken) && (l.AccessToken != "" || l.Ended != "")
+}
+
 // File is the place of one server's login.
 type File struct{ path, server string }
 
@@ -103,7 +109,7 @@ func (f *File) Read() (*Login, error) {
 	}
 	var login Login
 	err = json.Unmarshal(data, &login)
-	if err != nil || login.FormatVersion < 1 || login.Server != f.server || login.AccessToken == "" && login.Ended == "" {
+	if err != nil || login.FormatVersion < 1 || login.Server != f.server || !login.isWhole() {
 		return nil, fmt.Errorf("the login in %s %w", f.path, ErrDamaged)
 	}
 	return &login, nil

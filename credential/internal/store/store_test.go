@@ -1,14 +1,18 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"golang.org/x/net/http/httpguts"
 )
 
 const server = "https://api.example.com/v1"
@@ -61,4 +65,55 @@ func TestEachWriteChangesTheStamp(t *testing.T) {
 			t.Fatalf("the write was not noticed: %v", err)
 		}
 	}
+}
+
+func FuzzRead(f *testing.F) {
+	const otherServer = "https://other.example.com"
+	fixture, err := os.ReadFile(Open(filepath.Join("testdata", "version1"), server).path)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(fixture)
+	f.Add(fixture[:len(fixture)/2])
+	f.Add(append([]byte("\uFEFF"), bytes.ReplaceAll(fixture, []byte("\n"), []byte("\r\n"))...))
+	f.Add(bytes.Replace(fixture, []byte(server), []byte(otherServer), 1))
+	f.Add([]byte(`{"formatVersion":2,"client":[]}`))
+	f.Add([]byte(`{"formatVersion":1,"server":"` + server + `","accessToken":"made-up\n","expiry":"9999-12-31T23:59:59-23:59"}`))
+
+	folder := f.TempDir()
+	file, other := Open(folder, server), Open(folder, otherServer)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(file.path), 0o700), other.Write(Login{AccessToken: "other"})); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, saved []byte) {
+		if err := os.WriteFile(file.path, saved, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		login, err := file.Read()
+		if after, _ := os.ReadFile(file.path); !bytes.Equal(after, saved) {
+			t.Fatalf("reading changed the file to %q", after)
+		}
+		switch {
+		case errors.Is(err, ErrDamaged), errors.Is(err, ErrNewer):
+			if login != nil || strings.Contains(err.Error(), "made-up") || !strings.Contains(err.Error(), file.path) {
+				t.Fatalf("got %+v, %v", login, err)
+			}
+			login = &Login{FormatVersion: FormatVersion, Server: server, AccessToken: "fresh"}
+		case err != nil || login == nil || login.Server != server:
+			t.Fatalf("got %+v, %v", login, err)
+		case !httpguts.ValidHeaderFieldValue(login.AccessToken):
+			t.Fatalf("a request cannot carry the token %q", login.AccessToken)
+		}
+		// A refresh saves what was read, and a new login replaces what could not be.
+		if err := file.Write(*login); err != nil {
+			t.Fatal(err)
+		}
+		again, err := file.Read()
+		if diff := cmp.Diff(login, again, cmpopts.EquateEmpty()); diff != "" || err != nil {
+			t.Fatalf("%v\n%s", err, diff)
+		}
+		if kept, err := other.Read(); err != nil || kept.AccessToken != "other" {
+			t.Fatalf("another server's login became %+v, %v", kept, err)
+		}
+	})
 }
