@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
@@ -21,14 +22,14 @@ import (
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	callCtx, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer abort(nil)
-	p := &pipe{server: s, ctx: callCtx, lines: jsonrpc.NewLineReader(in), inputEnded: make(chan error, 1)}
+	p := &pipe{server: s, ctx: callCtx, lines: jsonrpc.NewLineReader(in), inputEnded: make(chan error, 1), turn: make(chan struct{})}
 	p.from = sender{session: newSession("stdio", owner{}), out: &outbox{wire: pipeWire{out, abort}, framing: framing{after: "\n"}}}
 	p.handshakeDone = make(chan struct{})
 	p.endHandshake = sync.OnceFunc(func() { close(p.handshakeDone) })
 	detach := s.catalog.Roots().Attach(p.askForRoots)
 	defer detach()
 	stopEvents := s.forwardEvents(p.from.session, func() *catalog.Caller { return new(catalog.Caller) }, p.from.out)
-	go p.read()
+	go p.takeTurns()
 
 	var err error
 	select {
@@ -57,6 +58,9 @@ type pipe struct {
 	lines      *jsonrpc.LineReader
 	inputEnded chan error
 
+	turn   chan struct{} // tells a spare goroutine to read
+	spares atomic.Int32
+
 	handshakeDone chan struct{}
 	endHandshake  func() // closes handshakeDone once
 
@@ -65,9 +69,39 @@ type pipe struct {
 	busy    sync.WaitGroup
 }
 
-// read takes lines until one needs work. It then hands the reading on and does that work itself,
-// which spares the call the wait for another thread to wake.
-func (p *pipe) read() {
+// maxSpares is how many goroutines wait for a turn to read. They are kept because a new one must grow
+// its stack, which takes a tenth of a small call's time.
+const maxSpares = 8
+
+func (p *pipe) takeTurns() {
+	for p.read() && p.waitForTurn() {
+	}
+}
+
+func (p *pipe) waitForTurn() bool {
+	defer p.spares.Add(-1)
+	if p.spares.Add(1) > maxSpares {
+		return false
+	}
+	select {
+	case <-p.turn:
+		return true
+	case <-p.ctx.Done():
+		return false
+	}
+}
+
+func (p *pipe) passTurn() {
+	select {
+	case p.turn <- struct{}{}:
+	default:
+		go p.takeTurns()
+	}
+}
+
+// read takes lines until one needs work. It then passes the reading on and does that work itself, so
+// that the call need not wait for another thread to wake. It returns false once reading has ended.
+func (p *pipe) read() bool {
 	for {
 		line, err := p.lines.Next()
 		tooLong, isTooLong := errors.AsType[*jsonrpc.TooLongError](err)
@@ -76,24 +110,24 @@ func (p *pipe) read() {
 				err = nil
 			}
 			p.inputEnded <- err
-			return
+			return false
 		}
 		if !isTooLong && len(bytes.TrimSpace(line.Bytes)) == 0 {
 			line.Release()
 			continue
 		}
 		if !p.enter() {
-			return
+			return false
 		}
 		d := p.receive(line, tooLong)
-		handsOn := d.hasWork()
-		if handsOn {
-			go p.read()
+		hasWork := d.hasWork()
+		if hasWork {
+			p.passTurn()
 		}
 		_ = d.answerOn(p.from.out) // pipeWire has already ended the calls if this fails
 		p.busy.Done()
-		if handsOn {
-			return
+		if hasWork {
+			return true
 		}
 	}
 }
