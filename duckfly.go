@@ -182,7 +182,7 @@ func newServer(src source, tools *catalog.Catalog, toolOpts metatools.Options, o
 	s.observer = observe.New(observe.Options{
 		Logger: opts.Logger, Audit: opts.AuditLog, RateLimit: opts.RateLimit, Metrics: s.metrics,
 	})
-	tools.Intercept(withHeapFloor(s.observer.Intercept))
+	tools.Intercept(s.observer.Intercept)
 	return s
 }
 

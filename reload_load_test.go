@@ -24,7 +24,7 @@ func liveHeap() int64 {
 // The modes take turns, since the heap is the process's.
 func TestAThousandReloadsUnderLoad(t *testing.T) {
 	const callers = 4
-	reloads, warmUp := 1000, 100 // The warm-up makes enough calls to set the heap floor.
+	reloads, warmUp := 1000, 100
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		reloads, warmUp = 50, 20 // The race detector makes each one twenty times slower.
 	}

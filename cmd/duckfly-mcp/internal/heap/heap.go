@@ -1,0 +1,73 @@
+// Package heap adapts the garbage collector to a server's load, which comes in bursts. It affects
+// the whole process, so the command uses it and the library does not.
+package heap
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	// A server's live heap is a few megabytes, so under load the collector would run a hundred times a
+	// second. A live block of this size makes it wait for that much more garbage. A higher GOGC would
+	// instead multiply the heap of a large document.
+	ballastBytes = 24 << 20
+	// The process is busy when two collections come within this time.
+	busyInterval = 250 * time.Millisecond
+	// worthReleasing is the least that a release must free for another to follow it.
+	worthReleasing = 1 << 20
+)
+
+// Manage runs until ctx ends. While the process is busy it makes collections rarer. Once no collection
+// has been needed for the time quiet, it gives free memory back to the system, which the runtime
+// alone takes minutes to do.
+func Manage(ctx context.Context, quiet time.Duration) {
+	var ballast []byte
+	defer func() { runtime.KeepAlive(ballast) }()
+	var lastCollection time.Time
+	var isQuiet <-chan time.Time
+	collected := nextCollection()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-collected:
+			if ballast == nil && time.Since(lastCollection) < busyInterval {
+				ballast = make([]byte, ballastBytes)
+			}
+			lastCollection, isQuiet = time.Now(), time.After(quiet)
+		case <-isQuiet:
+			ballast = nil
+			// Background work, such as compressing kept replies, may soon free more.
+			if release() >= worthReleasing {
+				isQuiet = time.After(quiet)
+			}
+		}
+		collected = nextCollection()
+	}
+}
+
+// nextCollection returns a channel that is closed after the collector has next run.
+func nextCollection() <-chan struct{} {
+	collected := make(chan struct{})
+	runtime.AddCleanup(new(*byte), func(c chan struct{}) { close(c) }, collected)
+	return collected
+}
+
+// release returns how many bytes it gave back to the system.
+func release() int64 {
+	before := heldBytes()
+	runtime.GC() // A sync.Pool keeps its items through one collection.
+	debug.FreeOSMemory()
+	return before - heldBytes()
+}
+
+// heldBytes is the memory that the runtime has from the system.
+func heldBytes() int64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64() - samples[1].Value.Uint64())
+}

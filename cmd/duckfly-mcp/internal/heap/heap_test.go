@@ -1,0 +1,51 @@
+package heap
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/duckfly-mcp/duckfly-mcp/internal/buffer"
+	"github.com/duckfly-mcp/duckfly-mcp/tools/testkit"
+)
+
+func manage(t *testing.T, quiet time.Duration) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { Manage(ctx, quiet) })
+	t.Cleanup(func() {
+		cancel()
+		running.Wait()
+	})
+}
+
+func TestPooledBuffersGoBackToTheSystemAfterABurst(t *testing.T) {
+	release()
+	rest := heldBytes()
+	manage(t, 20*time.Millisecond)
+	var burst []*buffer.Buffer
+	for range 40 {
+		burst = append(burst, buffer.Get(8<<20))
+		runtime.GC()
+	}
+	if held := heldBytes(); held < rest+320<<20 {
+		t.Fatalf("the burst holds only %d bytes", held)
+	}
+	for _, b := range burst {
+		b.Release()
+	}
+	testkit.Eventually(t, "the memory is given back", func() bool { return heldBytes() < rest+8<<20 })
+}
+
+func TestFrequentCollectionsRaiseTheHeapGoal(t *testing.T) {
+	release()
+	manage(t, time.Hour)
+	testkit.Eventually(t, "the goal is raised", func() bool {
+		runtime.GC()
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return stats.NextGC > 2*ballastBytes
+	})
+}
