@@ -73,10 +73,10 @@ func (p *schemaPlaces) reference(definition *Definition) string {
 
 func (p *schemaPlaces) sections(byID map[string]jsontext.Value) (components, others jsonObject) {
 	for _, definition := range p.components {
-		components = components.raw(definition.Name, byID[definition.ID])
+		components = components.schema(definition.Name, byID[definition.ID])
 	}
 	for i, definition := range p.others {
-		others = others.object(strconv.Itoa(i), jsonObject{}.raw(definition.Name, byID[definition.ID]))
+		others = others.object(strconv.Itoa(i), jsonObject{}.schema(definition.Name, byID[definition.ID]))
 	}
 	return components, others
 }
@@ -199,7 +199,7 @@ func exportParameter(p Parameter) jsonObject {
 		flag("required", p.Required).flag("deprecated", p.Deprecated).flag("allowEmptyValue", p.AllowEmpty).
 		flag("allowReserved", p.AllowReserved).flag("x-multi-segment", p.MultiSegment).style(p.Style, p.Explode, p.In)
 	if p.ContentType == "" {
-		return o.raw("schema", p.Schema.Raw)
+		return o.schema("schema", p.Schema.Raw)
 	}
 	return o.object("content", exportContent([]Media{{Type: p.ContentType, Schema: p.Schema, PartEncodings: PartEncodings{Encoding: p.Encoding}}}))
 }
@@ -215,7 +215,7 @@ func (o jsonObject) style(style Style, explode bool, in Location) jsonObject {
 
 func exportContent(all []Media) (content jsonObject) {
 	for _, media := range all {
-		content = content.raw(cmp.Or(media.Type, typeJSON), jsonObject{}.raw("schema", media.Schema.Raw).parts(media.PartEncodings).close())
+		content = content.raw(cmp.Or(media.Type, typeJSON), jsonObject{}.schema("schema", media.Schema.Raw).parts(media.PartEncodings).close())
 	}
 	return content
 }

@@ -26,6 +26,14 @@ func (o jsonObject) text(name, text string) jsonObject {
 	return o.raw(name, rawjson.AppendString(nil, text))
 }
 
+// schema drops the indentation, which is most of a snapshot's bytes and would be copied and read several times.
+func (o jsonObject) schema(name string, raw []byte) jsonObject {
+	if len(raw) == 0 {
+		return o
+	}
+	return o.raw(name, rawjson.AppendCompact(make([]byte, 0, len(raw)), raw))
+}
+
 func (o jsonObject) boolean(name string, value bool) jsonObject {
 	return o.raw(name, strconv.AppendBool(nil, value))
 }

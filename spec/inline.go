@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/spec/overlay"
 )
@@ -21,21 +23,20 @@ type inliner struct {
 
 // inlinePaths returns the main file, with every operation in its place under "paths".
 func (d *document) inlinePaths() *overlay.Document {
-	if !d.needsInlining {
-		return overlay.NewDocument(d.files.main.raw)
-	}
 	in := inliner{document: d}
 	d.reading.Lock()
 	defer d.reading.Unlock()
-	out := []byte("{")
-	for _, m := range d.root {
-		raw := m.raw
-		if m.name == "paths" || m.name == "x-ms-paths" {
-			raw = in.inline(m.value(), []string{m.name})
+	target := overlay.NewDocument(func(yield func(string, jsontext.Value) bool) {
+		for _, m := range d.root {
+			raw := m.raw
+			if d.needsInlining && (m.name == "paths" || m.name == "x-ms-paths") {
+				raw = in.inline(m.value(), []string{m.name})
+			}
+			if !yield(m.name, raw) {
+				return
+			}
 		}
-		out = rawjson.AppendMember(out, m.name, raw)
-	}
-	target := overlay.NewDocument(append(out, '}'))
+	})
 	for _, link := range in.links {
 		target.Link(link[0], link[1])
 	}

@@ -27,7 +27,7 @@ func (a *API) WithOverlays(ctx context.Context, paths ...string) (*API, error) {
 	if isLive {
 		target, files = live.inlinePaths(), live.files.withNewMain()
 	} else {
-		target, files = overlay.NewDocument(a.export()), a.exportedFileSet()
+		target, files = overlay.NewDocument(rawjson.Members(a.export())), a.exportedFileSet()
 	}
 	for _, path := range paths {
 		if err := applyFile(target, path); err != nil {

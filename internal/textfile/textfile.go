@@ -14,8 +14,8 @@ const byteOrderMark = "\uFEFF"
 // Decode follows and drops a byte order mark, so that UTF-16 becomes UTF-8. Without a mark the
 // bytes stay as they are, valid or not. The text may share memory with saved.
 func Decode(saved []byte) []byte {
-	if utf8.Valid(saved) { // a large document is not copied
-		return bytes.TrimPrefix(saved, []byte(byteOrderMark))
+	if len(saved) == 0 || saved[0] < utf8.RuneSelf { // No mark starts in ASCII, and a large document is not copied.
+		return saved
 	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), saved) // it replaces, and never fails
 	return text

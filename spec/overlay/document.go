@@ -1,9 +1,10 @@
 package overlay
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,13 +17,18 @@ type Document struct {
 	root *node
 	// copies holds the nodes that change along with another. See [Document.Link].
 	copies map[*node][]*node
-	// size is an upper bound on the length of the JSON.
+	// size is the length of the JSON, with all that was removed from it.
 	size int
 }
 
-// NewDocument takes a valid JSON object, which must not change afterwards.
-func NewDocument(data []byte) *Document {
-	return &Document{root: &node{raw: bytes.TrimSpace(data)}, copies: map[*node][]*node{}, size: len(data)}
+// NewDocument takes the members of a JSON object. Their values must be valid, and must not change afterwards.
+func NewDocument(members iter.Seq2[string, jsontext.Value]) *Document {
+	d := &Document{root: &node{raw: jsontext.Value("{}")}, copies: map[*node][]*node{}}
+	for name, value := range members {
+		d.root.add(name, value)
+		d.size += len(name) + len(value) + len(`{"":}`)
+	}
+	return d
 }
 
 // Link records that the member at one path was copied from the member at another, in place of a
@@ -84,7 +90,7 @@ func (d *Document) apply(a action) error {
 	}
 	value := &node{raw: raw}
 	if a.copy == nil {
-		if err := checkMarks(targets, value); err != nil {
+		if err := cmp.Or(checkMarks(targets, value), checkMisplacedRemove(targets, value)); err != nil {
 			return err
 		}
 	}

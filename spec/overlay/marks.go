@@ -119,3 +119,16 @@ func checkRestriction(target, mark *node) error {
 	}
 	return nil
 }
+
+// checkMisplacedRemove refuses a "remove: true" that is indented too far, and so would become a field of an operation or a path.
+func checkMisplacedRemove(targets []*node, update *node) error {
+	if !slices.ContainsFunc(update.members("remove"), allows) {
+		return nil
+	}
+	for _, target := range targets {
+		if readsMark(target.path(), servedMark) {
+			return fmt.Errorf(`its "remove" is inside its "update", so %s would stay; indent "remove" like "target"`, target)
+		}
+	}
+	return nil
+}

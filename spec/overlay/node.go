@@ -1,7 +1,6 @@
 package overlay
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -16,9 +15,15 @@ type node struct {
 	raw    jsontext.Value
 	parent *node
 	// name is set if the parent is an object. Two of its members may have the same name.
-	name               string
-	split              []*node
-	isSplit, isChanged bool
+	name string
+	// split holds the children once isSplit is set. While hasRemoved is set, some of them are removed ones.
+	split                 []*node
+	isSplit, isChanged    bool
+	isRemoved, hasRemoved bool
+	// byName finds the members of a large object, removed ones too. It is nil until it is needed.
+	byName map[string][]*node
+	// index is set once a target has searched below the node.
+	index *index
 	// decoded caches the result of decode.
 	decoded any
 }
@@ -45,29 +50,66 @@ func (n *node) kind() string {
 
 // children returns the members of an object, or the elements of an array.
 func (n *node) children() []*node {
-	if n.isSplit || n.isPrimitive() {
-		return n.split
-	}
-	n.isSplit = true
-	for name, raw := range rawjson.Members(n.raw) {
-		n.split = append(n.split, &node{raw: raw, parent: n, name: name})
-	}
-	if n.isArray() {
-		for raw := range rawjson.Elements(n.raw) {
-			n.split = append(n.split, &node{raw: raw, parent: n})
-		}
+	n.splitTo(1)
+	if n.hasRemoved {
+		n.split = slices.DeleteFunc(n.split, func(child *node) bool { return child.isRemoved })
+		n.hasRemoved = false
 	}
 	return n.split
 }
 
+// splitTo splits a node that is still whole, down to that many levels. It reads each byte once,
+// where splitting one level at a time would read it again for each.
+func (n *node) splitTo(levels int) {
+	if !n.isSplit && !n.isPrimitive() {
+		n.read(rawjson.NewReader(n.raw), levels)
+	}
+}
+
+// read takes the reader's next value as n's own.
+func (n *node) read(r *rawjson.Reader, levels int) {
+	start := r.Offset()
+	readChild := func(name []byte) {
+		child := &node{parent: n, name: string(name)}
+		child.read(r, levels-1)
+		n.split = append(n.split, child)
+	}
+	n.isSplit = levels > 0
+	switch {
+	case n.isSplit && r.Peek() == '{':
+		for name := range r.Members() {
+			readChild(name)
+		}
+	case n.isSplit && r.Peek() == '[':
+		for range r.Elements() {
+			readChild(nil)
+		}
+	default:
+		r.Value()
+	}
+	n.raw = r.Since(start)
+}
+
 // members returns every member that has the name.
 func (n *node) members(name string) []*node {
+	const mostScanned = 32
 	if !n.isObject() {
 		return nil
 	}
+	n.splitTo(1)
+	candidates := n.split
+	if len(n.split) > mostScanned {
+		if n.byName == nil {
+			n.byName = make(map[string][]*node, len(n.split))
+			for _, child := range n.split {
+				n.byName[child.name] = append(n.byName[child.name], child)
+			}
+		}
+		candidates = n.byName[name]
+	}
 	var found []*node
-	for _, child := range n.children() {
-		if child.name == name {
+	for _, child := range candidates {
+		if child.name == name && !child.isRemoved {
 			found = append(found, child)
 		}
 	}
@@ -75,18 +117,34 @@ func (n *node) members(name string) []*node {
 }
 
 func (n *node) add(name string, raw jsontext.Value) {
-	n.split = append(n.children(), &node{raw: raw, parent: n, name: name})
+	child := &node{raw: raw, parent: n, name: name}
+	n.splitTo(1)
+	n.split = append(n.split, child)
+	if n.byName != nil {
+		n.byName[name] = append(n.byName[name], child)
+	}
 	n.markChanged()
+	child.addToIndexes()
 }
 
+// replace gives a primitive another value.
 func (n *node) replace(raw jsontext.Value) {
 	*n = node{raw: raw, parent: n.parent, name: n.name}
 	n.parent.markChanged()
+	n.addToIndexes()
 }
 
 func (n *node) remove() {
-	n.parent.split = slices.DeleteFunc(n.parent.split, func(child *node) bool { return child == n })
+	n.isRemoved, n.parent.hasRemoved = true, true
 	n.parent.markChanged()
+}
+
+// isWithin reports whether n is still in the document, at or below top.
+func (n *node) isWithin(top *node) bool {
+	for n != top && n != nil && !n.isRemoved {
+		n = n.parent
+	}
+	return n == top
 }
 
 func (n *node) markChanged() {
@@ -100,7 +158,7 @@ func (n *node) appendJSON(out []byte) []byte {
 		return append(out, n.raw...)
 	}
 	out = append(out, n.raw[0])
-	for i, child := range n.split {
+	for i, child := range n.children() {
 		if i > 0 {
 			out = append(out, ',')
 		}
@@ -136,7 +194,7 @@ func (n *node) decode() any {
 	case '"':
 		n.decoded = rawjson.String(n.raw)
 	case '0':
-		n.decoded = json.Number(n.raw)
+		n.decoded, _ = strconv.ParseFloat(string(n.raw), 64) // The library compares numbers as floats.
 	case 't', 'f':
 		n.decoded = rawjson.IsTrue(n.raw)
 	}
@@ -157,7 +215,7 @@ func (n *node) String() string {
 	case n.parent == nil:
 		return "$"
 	case n.parent.isArray():
-		return n.parent.String() + "[" + strconv.Itoa(slices.Index(n.parent.split, n)) + "]"
+		return n.parent.String() + "[" + strconv.Itoa(slices.Index(n.parent.children(), n)) + "]"
 	default:
 		return n.parent.String() + nameSegment(n.name)
 	}

@@ -8,6 +8,7 @@
 package overlay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -48,18 +49,35 @@ func Parse(data []byte) (*Overlay, error) {
 	if err := checkFields(data, "overlay", "info", "extends", "actions"); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(checkInfo(rawjson.Get(data, "info")), checkText(data, "extends")); err != nil {
+		return nil, err
+	}
 	o := &Overlay{}
+	numbers := map[string]int{}
 	for raw := range rawjson.Elements(rawjson.Get(data, "actions")) {
 		a, err := parseAction(raw)
 		if err != nil {
 			return nil, &ActionError{Index: len(o.actions), Err: err}
 		}
+		key := canonical(raw)
+		if earlier, isRepeat := numbers[key]; isRepeat {
+			err := fmt.Errorf(`it repeats action %d; correct its target, delete it, or give it a "description" of its own`, earlier)
+			return nil, &ActionError{Index: len(o.actions), Err: err}
+		}
 		o.actions = append(o.actions, a)
+		numbers[key] = len(o.actions)
 	}
 	if len(o.actions) == 0 {
 		return nil, errors.New(`it has no actions; "actions" must be a list, in which each starts with "- target:"`)
 	}
 	return o, nil
+}
+
+// canonical is the same for two values that differ only in spacing, escapes and the order of members.
+func canonical(value jsontext.Value) string {
+	value = value.Clone()
+	_ = value.Format(jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false)) // The value is valid.
+	return string(value)
 }
 
 func checkVersion(data []byte) error {
@@ -94,8 +112,29 @@ func checkFields(object []byte, known ...string) error {
 	return nil
 }
 
+// checkInfo refuses an "info" that holds actions or their fields. Nothing else in it matters.
+func checkInfo(info jsontext.Value) error {
+	if info.Kind() == '[' {
+		return errors.New(`its "info" is a list; if those are actions, put them under "actions"`)
+	}
+	for name := range rawjson.Members(info) {
+		if slices.Contains([]string{"actions", "target", "update", "copy", "remove"}, name) {
+			return fmt.Errorf(`its %q is inside "info", where it has no effect; check the indentation`, name)
+		}
+	}
+	return nil
+}
+
+// checkText refuses an object or a list in a field that is not used, since a change in there would not be made.
+func checkText(object []byte, name string) error {
+	if kind := rawjson.Get(object, name).Kind(); kind == '{' || kind == '[' {
+		return fmt.Errorf("its %q must be text; check the indentation of the lines below it", name)
+	}
+	return nil
+}
+
 func parseAction(raw jsontext.Value) (action, error) {
-	if err := checkFields(raw, "target", "description", "update", "copy", "remove"); err != nil {
+	if err := cmp.Or(checkFields(raw, "target", "description", "update", "copy", "remove"), checkText(raw, "description")); err != nil {
 		return action{}, err
 	}
 	target, err := parseQuery("target", rawjson.Get(raw, "target"))

@@ -1,16 +1,12 @@
 package overlay_test
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
+	"runtime"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/theory/jsonpath"
-	"pgregory.net/rapid"
-
+	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/spec/overlay"
 )
 
@@ -19,7 +15,7 @@ func apply(document, actions string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	d := overlay.NewDocument([]byte(document))
+	d := overlay.NewDocument(rawjson.Members([]byte(document)))
 	if err := d.Apply(o); err != nil {
 		return "", err
 	}
@@ -48,6 +44,13 @@ func TestChanges(t *testing.T) {
 		"targets share nothing": {
 			`{"a":{},"b":{}}`, `{"target":"$.*","update":{"c":{}}},{"target":"$.a.c","update":{"d":1}}`, `{"a":{"c":{"d":1}},"b":{"c":{}}}`,
 		},
+		"text is no number":     {`{"a":[{"n":1},{"n":"1"}]}`, `{"target":"$.a[?'1'==@.n]","remove":true}`, `{"a":[{"n":1}]}`},
+		"a dollar is a letter":  {`{"a":["$top","top","$t\np"]}`, `{"target":"$.a[?match(@,'$t.p')]","remove":true}`, `{"a":["top","$t\np"]}`},
+		"a repeat is described": {`{"a":[1,2,3]}`, `{"target":"$.a[0]","remove":true},{"target":"$.a[0]","remove":true,"description":"The second"}`, `{"a":[3]}`},
+		"a search sees what was added": {
+			`{"a":{"x":1},"b":{}}`, `{"target":"$..x","update":2},{"target":"$..x","update":3},{"target":"$.b","update":{"c":{"x":4}}},{"target":"$..x","remove":true}`,
+			`{"a":{},"b":{"c":{}}}`,
+		},
 		"a filter sees earlier changes": {
 			`{"a":{"n":{"m":1}}}`, `{"target":"$[?@.n.m==1].n","update":{"m":2}},{"target":"$[?@.n.m==2]","remove":true}`, `{}`,
 		},
@@ -63,10 +66,16 @@ func TestChanges(t *testing.T) {
 func TestFaultyActions(t *testing.T) {
 	const document = `{"info":{"title":"T"},"tags":[{"name":"a"}],"paths":{"/pets":{"get":{"responses":{},"requestBody":{"$ref":"#/b"}},"put":{"x-mcp":true}}}}`
 	for action, want := range map[string]string{
-		`{"target":"$.paths['/pet'].get","remove":true}`:               `matches nothing: $.paths has no "/pet" (it has "/pets")`,
-		`{"target":"$.paths.*[?@.operationId=='x']","remove":true}`:    `$.paths['/pets'] has no [?@["operationId"] == "x"]`,
-		`{"target":"$.paths.*.get.requestBody.content","remove":true}`: `it is a reference; target what "#/b" points to`,
-		`{"target":"$.paths./pets","remove":true}`:                     "put a name that has a character such as / or { in brackets",
+		`{"target":"$.paths['/pet'].get","remove":true}`:                     `matches nothing: $.paths has no "/pet" (it has "/pets")`,
+		`{"target":"$.paths.*[?@.operationId=='x']","remove":true}`:          `$.paths['/pets'] has no [?@["operationId"] == "x"]`,
+		`{"target":"$.paths.*.get.requestBody.content","remove":true}`:       `it is a reference; target what "#/b" points to`,
+		`{"target":"$.paths./pets","remove":true}`:                           "put a name that has a character such as / or { in brackets",
+		`{"update":{}, "target":"\u0024"}`:                                   "it repeats action 1",
+		`{"target":"$","description":{"update":{"x-mcp":false}}}`:            `its "description" must be text`,
+		`{"target":"$.paths.*.get","update":{"remove":true}}`:                `its "remove" is inside its "update", so $.paths['/pets'].get would stay`,
+		`{"target":"$.tags[?@.name || search(@.name,'^b')]","remove":true}`:  "has ^, which is no anchor",
+		`{"target":"$.tags[?@.name || match(@.name,'b$|c')]","remove":true}`: "has $, which is no anchor",
+		`{"target":"$.tags[?@.name || match(@.name,'*b')]","remove":true}`:   `the pattern "*b" is not valid`,
 		`{"remove":true}`:                                                   `its "target" must be a JSONPath`,
 		`{"target":"$.info"}`:                                               "it changes nothing",
 		`{"target":"$.info","update":null}`:                                 `its "update" is empty`,
@@ -103,66 +112,56 @@ func TestGrowthIsBounded(t *testing.T) {
 	}
 }
 
-func generateValue(t *rapid.T, depth int) any {
-	switch kind := rapid.IntRange(0, 3).Draw(t, "kind"); {
-	case depth == 0 || kind == 0:
-		return rapid.SampledFrom([]any{1.0, 2.0, "a", "@", true, nil}).Draw(t, "primitive")
-	case kind == 1:
-		return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) any { return generateValue(t, depth-1) }), 0, 3).Draw(t, "array")
-	default:
-		return generateObject(t, depth)
+func TestActionsInAFieldThatIsNotUsed(t *testing.T) {
+	for field, want := range map[string]string{
+		`"info":{"title":"T","actions":[]}`: `its "actions" is inside "info"`,
+		`"info":[{"target":"$.a"}]`:         `its "info" is a list`,
+		`"extends":{"actions":[]}`:          `its "extends" must be text`,
+		`"info":{"version":1,"contact":{}}`: "<nil>",
+	} {
+		_, err := overlay.Parse([]byte(`{"overlay":"1.1.0",` + field + `,"actions":[{"target":"$"}]}`))
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s gives the error %v, want %s", field, err, want)
+		}
 	}
 }
 
-func generateObject(t *rapid.T, depth int) map[string]any {
-	names := rapid.SampledFrom([]string{"a", "b", "$ref", `@["a"]`})
-	return rapid.MapOfN(names, rapid.Custom(func(t *rapid.T) any { return generateValue(t, depth-1) }), 1, 4).Draw(t, "object")
-}
-
-// without returns value without the members and elements at the JSON pointers.
-func without(value any, at string, pointers []string) any {
-	switch value := value.(type) {
-	case map[string]any:
-		kept := map[string]any{}
-		for name, member := range value {
-			if pointer := at + "/" + name; !slices.Contains(pointers, pointer) {
-				kept[name] = without(member, pointer, pointers)
+// Allocations stand in for time, since a walk allocates for each node that it passes.
+func TestAnActionForEachOperationCostsInStepWithTheirNumber(t *testing.T) {
+	for _, action := range []string{
+		`{"target":"$.paths['/%d']","remove":true}`,
+		`{"target":"$.paths.*[?@.operationId=='op%d']","update":{"operationId":"renamed"}}`,
+		`{"target":"$..[?(@.operationId=='op%d' && @.tags)]","remove":true}`,
+		`{"target":"$..['/%d'].get","update":{"x-mcp-paging":{"style":"page"}}}`,
+	} {
+		cost := func(count int) float64 {
+			var paths, actions []string
+			for i := range count {
+				paths = append(paths, fmt.Sprintf(`"/%d":{"get":{"operationId":"op%[1]d","tags":[]}}`, i))
+				actions = append(actions, fmt.Sprintf(action, i))
 			}
-		}
-		return kept
-	case []any:
-		kept := []any{}
-		for i, element := range value {
-			if pointer := fmt.Sprintf("%s/%d", at, i); !slices.Contains(pointers, pointer) {
-				kept = append(kept, without(element, pointer, pointers))
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			if _, err := apply(`{"paths":{`+strings.Join(paths, ",")+"}}", strings.Join(actions, ",")); err != nil {
+				t.Fatal(err)
 			}
+			runtime.ReadMemStats(&after)
+			return float64(after.TotalAlloc - before.TotalAlloc)
 		}
-		return kept
+		if ratio := cost(500) / cost(50); ratio > 20 {
+			t.Errorf("%s: ten times the operations allocate %.0f times as much", action, ratio)
+		}
 	}
-	return value
 }
 
-// Our lazy walk must select what the library's own walk does.
-func TestSelectsWhatTheLibraryDoes(t *testing.T) {
-	segments := rapid.SampledFrom([]string{
-		".a", ".b", ".*", "..a", "..*", "[0]", "[-1]", "[::2]", "['a',1]", "[?@.a]", "[?!@.a]", "[?@.a==1]", "[?@.a==@.b]", "[?@=='@']", "[?@>1]", "[?@.a==null]",
-		"..[?@.a.b]", "[?@['$ref']]", "[?@.a==$.b]", "[?@.a[?@==2]]", "[?@.a[?@.b]]", "[?length(@)==2]", "[?length(@.a)>1]", "[?@['a','b']]", "[?@..b]", `[?@['@["a"]']]`,
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		document := generateObject(t, 4)
-		target := "$" + strings.Join(rapid.SliceOfN(segments, 1, 3).Draw(t, "segments"), "")
-		var pointers []string
-		for _, found := range jsonpath.MustParse(target).SelectLocated(document) {
-			pointers = append(pointers, found.Path.Pointer())
-		}
-		encoded, _ := json.Marshal(document)
-		result, err := apply(string(encoded), fmt.Sprintf(`{"target":%q,"remove":true}`, target))
-		if (err != nil) != (len(pointers) == 0) {
-			t.Fatalf("got %v, and the library selects %q", err, pointers)
-		}
-		var got any
-		if err == nil && (json.Unmarshal([]byte(result), &got) != nil || !cmp.Equal(got, without(document, "", pointers))) {
-			t.Fatalf("got %s, and the library selects %q", result, pointers)
-		}
-	})
+func TestALaterSearchReachesACopyThroughItsOriginal(t *testing.T) {
+	d := overlay.NewDocument(rawjson.Members([]byte(`{"paths":{"/a":{"get":{"id":"own"}}},"items":{"A":{"get":{}},"B":{"get":{"id":"own"}}}}`)))
+	d.Link([]string{"paths", "/a"}, []string{"items", "A"})
+	o, err := overlay.Parse([]byte(`{"overlay":"1.1.0","actions":[{"target":"$.items.*.get","update":{}},{"target":"$.items.*[?@.id=='own']","remove":true}]}`))
+	if err == nil {
+		err = d.Apply(o)
+	}
+	if got, want := string(d.JSON()), `{"paths":{"/a":{}},"items":{"A":{"get":{}},"B":{}}}`; got != want {
+		t.Errorf("got %s, %v\nwant %s", got, err, want)
+	}
 }

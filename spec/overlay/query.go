@@ -1,15 +1,10 @@
 package overlay
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/theory/jsonpath"
 	pathspec "github.com/theory/jsonpath/spec"
@@ -31,7 +26,11 @@ func parseQuery(field string, raw jsontext.Value) (query, error) {
 		return query{}, fmt.Errorf("its %q must be a JSONPath, such as $.paths['/pets'].get", field)
 	}
 	text := strings.TrimSpace(rawjson.String(raw))
-	path, err := jsonpath.Parse(bracketHyphens(text))
+	var patterns patterns
+	path, err := jsonpath.NewParser(jsonpath.WithRegistry(patterns.functions())).Parse(bracketHyphens(text))
+	if patterns.err != nil {
+		return query{}, fmt.Errorf("in its %s %.200s, %w", field, text, patterns.err)
+	}
 	if err != nil {
 		return query{}, fmt.Errorf("its %s %.200s is not a JSONPath (%w); start it with $, and put a name that has a character such as / or { in brackets, as in $.paths['/pets'].get", field, text, err)
 	}
@@ -56,15 +55,27 @@ func bracketHyphens(text string) string {
 
 // find returns the nodes that q selects, each once. It is an error if there are none.
 func (d *Document) find(q query, withCopies bool) ([]*node, error) {
+	if route := d.routeFor(q); route != nil {
+		if nodes, err := d.walk(q, withCopies, route); err == nil {
+			return nodes, nil
+		}
+	}
+	return d.walk(q, withCopies, nil) // Only the whole walk can explain a miss.
+}
+
+func (d *Document) walk(q query, withCopies bool, route *route) ([]*node, error) {
 	nodes := []*node{d.root}
-	for _, segment := range q.segments {
+	for i, segment := range q.segments {
+		if route != nil && i > route.lastSegment {
+			route = nil
+		}
 		from := nodes
 		if segment.IsDescendant() {
-			from = withDescendants(nodes)
+			from = withDescendants(nodes, route)
 		}
 		var next []*node
 		for _, selector := range segment.Selectors() {
-			next = d.appendSelected(next, from, selector)
+			next = d.appendSelected(next, from, selector, route)
 		}
 		if len(next) == 0 {
 			return nil, fmt.Errorf("its %s %.200s matches nothing: %s", q.field, q.text, explainMiss(nodes, segment))
@@ -77,7 +88,7 @@ func (d *Document) find(q query, withCopies bool) ([]*node, error) {
 	return nodes, nil
 }
 
-func (d *Document) appendSelected(selected, from []*node, selector pathspec.Selector) []*node {
+func (d *Document) appendSelected(selected, from []*node, selector pathspec.Selector, route *route) []*node {
 	switch selector := selector.(type) {
 	case pathspec.Name:
 		for _, n := range from {
@@ -85,12 +96,12 @@ func (d *Document) appendSelected(selected, from []*node, selector pathspec.Sele
 		}
 	case pathspec.WildcardSelector:
 		for _, n := range from {
-			selected = append(selected, n.children()...)
+			selected = append(selected, route.children(n)...)
 		}
 	case *pathspec.FilterSelector:
-		passes := d.filter(selector)
+		passes := newFilter(selector).test(d.root)
 		for _, n := range from {
-			for _, child := range n.children() {
+			for _, child := range route.children(n) {
 				if passes(child) {
 					selected = append(selected, child)
 				}
@@ -108,40 +119,8 @@ func (d *Document) appendSelected(selected, from []*node, selector pathspec.Sele
 	return selected
 }
 
-// memberTest matches @["name"] in the library's own spelling of a filter.
-var memberTest = regexp.MustCompile(`@\[("(?:[^"\\]|\\.)*")\]`)
-
-// filter returns the selector's test. Most filters look at a member or two of each candidate, and
-// then only those are decoded.
-func (d *Document) filter(selector *pathspec.FilterSelector) func(*node) bool {
-	text := selector.String()
-	var root any
-	if strings.Contains(strings.ReplaceAll(text, `"$ref"`, ""), "$") {
-		root = d.root.decode()
-	}
-	var names []string
-	for _, match := range memberTest.FindAllStringSubmatch(text, -1) {
-		if name, err := strconv.Unquote(match[1]); err == nil {
-			names = append(names, name)
-		}
-	}
-	if len(names) != strings.Count(text, "@") {
-		return func(n *node) bool { return selector.Eval(n.decode(), root) }
-	}
-	members := map[string]any{}
-	return func(n *node) bool {
-		clear(members)
-		for _, name := range names {
-			for _, member := range n.members(name) {
-				members[name] = member.decode()
-			}
-		}
-		return selector.Eval(members, root)
-	}
-}
-
 // withDescendants returns the objects and arrays at or below the nodes.
-func withDescendants(nodes []*node) []*node {
+func withDescendants(nodes []*node, route *route) []*node {
 	var all []*node
 	seen := map[*node]bool{}
 	var visit func(n *node)
@@ -153,7 +132,8 @@ func withDescendants(nodes []*node) []*node {
 			seen[n] = true
 		}
 		all = append(all, n)
-		for _, child := range n.children() {
+		n.splitTo(allLevels)
+		for _, child := range route.children(n) {
 			visit(child)
 		}
 	}
@@ -161,56 +141,4 @@ func withDescendants(nodes []*node) []*node {
 		visit(n)
 	}
 	return all
-}
-
-// explainMiss says why a segment selects nothing from the nodes, and what to do.
-func explainMiss(nodes []*node, segment *pathspec.Segment) string {
-	where := nodes[0].String()
-	if len(nodes) > 1 {
-		where = fmt.Sprintf("each of %d places such as %s", len(nodes), where)
-	}
-	name, isName := segment.Selectors()[0].(pathspec.Name)
-	missed := segment.String()
-	if isName {
-		missed = name.String()
-	}
-	text := fmt.Sprintf("%s has no %s", where, missed)
-	if ref := nodes[0].members("$ref"); len(ref) > 0 {
-		return fmt.Sprintf("%s, since it is a reference; target what %.200s points to", text, ref[0].raw)
-	}
-	if near := nearestNames(nodes[0], string(name)); isName && len(near) > 0 {
-		text += fmt.Sprintf(" (it has %s)", strings.Join(near, ", "))
-	}
-	return text + `; correct it, or to add something, target its parent and put it in "update"`
-}
-
-// nearestNames returns the few member names of n that are most like name, quoted.
-func nearestNames(n *node, name string) []string {
-	const most, longest = 3, 200
-	if !n.isObject() || len(name) > longest {
-		return nil
-	}
-	var names []string
-	distances := map[string]int{}
-	for _, child := range n.children() {
-		if len(child.name) <= longest {
-			quoted := strconv.Quote(child.name)
-			names = append(names, quoted)
-			distances[quoted] = levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(child.name))
-		}
-	}
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
-	return names[:min(most, len(names))]
-}
-
-// nameSegment returns the shortest JSONPath segment that selects a member.
-func nameSegment(name string) string {
-	if name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		return "." + name
-	}
-	quoted := strconv.Quote(name)
-	if strings.ContainsAny(quoted, `'\`) {
-		return "[" + quoted + "]"
-	}
-	return "['" + name + "']"
 }
