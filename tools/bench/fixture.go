@@ -23,6 +23,7 @@ type fixture struct {
 	scenario
 	reply        []byte
 	token        string
+	sign         func(claims string) string
 	peerGet      string
 	placeholders []string // pairs of a placeholder and its value
 
@@ -43,10 +44,11 @@ func newFixture(flags *settings, s scenario) (fx *fixture, err error) {
 	if err != nil {
 		return nil, err
 	}
-	fx.issuer, fx.token, err = startIssuer()
+	fx.issuer, fx.sign, err = startIssuer()
 	if err != nil {
 		return nil, err
 	}
+	fx.token = fx.sign(`"sub":"bench"`)
 	fx.api, err = net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(flags.apiPort))
 	if err != nil {
 		return nil, err

@@ -105,7 +105,7 @@ func (s *settings) scenarios() []scenario {
 	if s.servers != "" {
 		all = append(all, relaunchScenario(s.servers))
 	}
-	return slices.Concat(all, credentialScenarios(), s.scriptScenarios(), wideScenarios(), resultScenarios(), commandScenarios())
+	return slices.Concat(all, credentialScenarios(), s.scriptScenarios(), wideScenarios(), resultScenarios(), teamScenarios(), commandScenarios())
 }
 
 func commandScenarios() []scenario {
