@@ -2,6 +2,7 @@ package paging
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -163,7 +164,8 @@ func (p *Pager) marksEnd(pg *page, hasOtherLinks bool) bool {
 	}
 	places := pg.about.filter(func(f *field) bool { return f.namesToken() || f.namesURL() })
 	if p.nextAt != "" {
-		places = pg.all.filter(func(f *field) bool { return f == pg.all.at(p.nextAt) })
+		stated := pg.all.at(p.nextAt)
+		places = pg.all.filter(func(f *field) bool { return f == stated })
 	}
 	isFilled := func(f *field) bool { return !f.isBlank() }
 	return (len(places) > 0 || hasOtherLinks) && !slices.ContainsFunc(places, isFilled)
@@ -181,7 +183,7 @@ func (p *Pager) giveUp(pg *page, link *field) {
 	case int64(len(pg.items)) == p.size:
 		sign = fmt.Errorf("the page is full, with %s at %d", p.arguments.size.place(), p.size)
 	case p.arguments.after != nil || p.arguments.before != nil:
-		sign = errNoID
+		sign = errors.New("the items have no id to go on from")
 	}
 	if sign != nil {
 		sign = fmt.Errorf("it is not clear how to ask for the next page, and %w", sign)

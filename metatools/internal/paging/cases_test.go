@@ -56,6 +56,11 @@ func TestParticularAPIs(t *testing.T) {
 		{name: "a record's total and next run", items: 1, exchanges: []exchange{{`{}`, `{"id":7,"total":5990,"next_run":"soon","lines":[1]}`}}},
 		{name: "another list's flag", properties: `"cursor":` + text, items: 2, exchanges: []exchange{
 			{`{}`, `{"side":{"data":[],"has_more":false},"items":[1],"next_cursor":"c"}`}, {`{"cursor":"c"}`, `{"items":[2]}`}}},
+		{name: "the flag and token of a list with an unusual name", properties: `"cursor":` + text, items: 2, exchanges: []exchange{
+			{`{}`, `{"pinned":{"posts":[],"has_more":false,"next_cursor":"p"},"items":[1],"has_next":true,"next_cursor":"c"}`}, {`{"cursor":"c"}`, `{"items":[2]}`}}},
+		{name: "the totals of records beside the list", items: 1, exchanges: []exchange{{`{}`, `{"items":[1],"orders":{"a":{"id":1,"total":70},"b":{"total":9,"id":2}}}`}}},
+		{name: "one record's history", properties: `"cursor":` + text, items: 2, exchanges: []exchange{
+			{`{}`, `{"items":[{"id":1,"version":1}],"next_cursor":"c"}`}, {`{"cursor":"c"}`, `{"items":[{"id":1,"version":2}]}`}}},
 		{name: "null for no items", properties: `"page":` + number, exchanges: []exchange{{`{}`, "null\n"}}},
 		{name: "a stated end", rule: `false`, items: 1, exchanges: []exchange{{`{}`, `{"items":[1],"has_more":true}`}}},
 		{name: "a total that is stated to be wrong", rule: `{"total":"none"}`, items: 1, exchanges: []exchange{{`{}`, `{"items":[1],"total":9}`}}},
@@ -66,6 +71,14 @@ func TestParticularAPIs(t *testing.T) {
 			{`{}`, `{"items":[1]}`}, {`{"offset":1}`, `{"message":"slow down"}`}}},
 		{name: "no body in place of a page", properties: `"cursor":` + text, items: 1, failure: "total is 2", exchanges: []exchange{
 			{`{}`, `{"items":[1],"total":2,"next_cursor":"c"}`}, {`{"cursor":"c"}`, `null`}}},
+		{name: "no body after a promise of more", properties: `"cursor":` + text, items: 1, failure: "on the page before has_more is true", exchanges: []exchange{
+			{`{}`, `{"items":[1],"has_more":true,"next_cursor":"c"}`}, {`{"cursor":"c"}`, ``}}},
+		{name: "tokens that go round", properties: `"cursor":` + text, items: 3, failure: "in a circle", exchanges: []exchange{
+			{`{}`, `{"items":[1],"next_cursor":"a"}`}, {`{"cursor":"a"}`, `{"items":[2],"next_cursor":"b"}`}, {`{"cursor":"b"}`, `{"items":[3],"next_cursor":"a"}`}}},
+		{name: "one changing record for every offset", properties: `"offset":` + number, items: 1, failure: "a page came again", exchanges: []exchange{
+			{`{}`, `[{"id":1,"age":1}]`}, {`{"offset":1}`, `[{"id":1,"age":2}]`}}},
+		{name: "changing records with another kind of id", properties: `"offset":` + number, items: 2, failure: "a page came again", exchanges: []exchange{
+			{`{}`, `[{"_id":1,"age":1},{"_id":2,"age":1}]`}, {`{"offset":2}`, `[{"_id":1,"age":2},{"_id":2,"age":2}]`}}},
 		{name: "a record that comes again", properties: `"offset":` + number, items: 2, failure: `an item came again on page 2`, exchanges: []exchange{
 			{`{}`, `[{"id":1},{"id":2}]`}, {`{"offset":2}`, `[{"id":2},{"id":3}]`}}},
 		{name: "a page whose records changed", properties: `"offset":` + number, items: 2, failure: `a page came again`, exchanges: []exchange{

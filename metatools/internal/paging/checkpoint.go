@@ -52,10 +52,8 @@ func (p *Pager) startsAfterItem() bool {
 
 // identity returns what tells an item from others, even after a change to it: its id, or else all of it.
 func identity(item jsontext.Value) string {
-	for name, value := range rawjson.Members(item) {
-		if slices.Contains(idNames, fold(name)) {
-			return string(value)
-		}
+	if key := idKey(item); key != "" {
+		return string(rawjson.Get(item, key))
 	}
 	return string(item)
 }

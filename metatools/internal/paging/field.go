@@ -85,9 +85,18 @@ func (f *field) hasElements() bool {
 	return false
 }
 
+// scalarText returns a short value without its quotes. It does not copy a long one, which is no number or flag.
+func scalarText(value jsontext.Value) string {
+	const longest = 30
+	if len(value) > longest {
+		return ""
+	}
+	return strings.Trim(string(value), `"`)
+}
+
 // integer reads a whole number, which may be written as a string.
 func integer(value jsontext.Value) (int64, bool) {
-	text := strings.TrimSuffix(strings.Trim(string(value), `"`), ".0")
+	text := strings.TrimSuffix(scalarText(value), ".0")
 	n, err := strconv.ParseInt(text, 10, 64)
 	return n, err == nil
 }

@@ -57,20 +57,39 @@ func namedLikeTool(lists fields, tool *Tool) *field {
 	return nil
 }
 
-// aboutPage returns the fields that may speak of the list at keys. It leaves out the records and other
-// lists' envelopes that stand beside it, whose own "total" or "next" means something else.
+// aboutPage returns the fields that may speak of the list at keys, those of the list's own object first. It
+// leaves out the records and other lists' envelopes that stand beside it, whose own "total" or "next" means something else.
 func aboutPage(all fields, keys []string) fields {
-	var others [][]string
+	others := map[[maxDepth]string]int{} // the number of keys of each
 	for _, f := range all {
 		owner := f.keys[:len(f.keys)-1]
 		isOwn := hasPrefix(keys, owner) || slices.Contains(pagingGroups, f.parent) || strings.HasPrefix(f.parent, "meta")
 		if !isOwn && (f.name == "id" || f.kind == kindList && slices.Contains(listNames, f.name)) {
-			others = append(others, owner)
+			var path [maxDepth]string
+			copy(path[:], owner)
+			others[path] = len(owner)
 		}
 	}
-	return all.filter(func(f *field) bool {
-		return !slices.ContainsFunc(others, func(owner []string) bool { return hasPrefix(f.keys, owner) })
+	about := all.filter(func(f *field) bool {
+		var path [maxDepth]string
+		for i, key := range f.keys {
+			path[i] = key
+			if others[path] == i+1 {
+				return false
+			}
+		}
+		return true
 	})
+	return slices.Concat(about.beside(keys), about.filter(func(f *field) bool { return !f.isBeside(keys) }))
+}
+
+// isBeside reports whether f is a member of the object that has the list at keys.
+func (f *field) isBeside(keys []string) bool {
+	return !f.isHeader && len(f.keys) == len(keys) && hasPrefix(f.keys, keys[:len(keys)-1])
+}
+
+func (list fields) beside(keys []string) fields {
+	return list.filter(func(f *field) bool { return f.isBeside(keys) })
 }
 
 func hasPrefix(keys, prefix []string) bool {

@@ -30,7 +30,8 @@ func relationsOf(parameters string) string {
 		parameter, parameters = cutOutsideQuotes(parameters, ';')
 		name, value, _ := strings.Cut(parameter, "=")
 		value = strings.Trim(value, "\"' \t")
-		switch name = strings.ToLower(strings.TrimSpace(name)); {
+		name = strings.ToLower(strings.TrimSpace(name))
+		switch {
 		case name == "rel" && relations == "":
 			relations = value
 		case name == "results" && value == "false": // Sentry always gives a next link, and marks one that leads nowhere

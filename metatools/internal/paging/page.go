@@ -3,7 +3,6 @@ package paging
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -35,7 +34,11 @@ func (p *Pager) readPage(reply Reply) (*page, error) {
 	}
 	pg := &page{items: slices.Collect(rawjson.Elements(list.value)), all: body.appendHeaders(reply.Headers)}
 	pg.about = aboutPage(pg.all, list.keys)
-	pg.flag, pg.hasMore = moreFlag(pg.about, p.rule.More)
+	// Where flags disagree, the one beside the list that says more remain is believed.
+	pg.flag, pg.hasMore = moreFlag(pg.about.beside(list.keys), p.rule.More)
+	if !pg.hasMore {
+		pg.flag, pg.hasMore = moreFlag(pg.about, p.rule.More)
+	}
 	for _, f := range body {
 		if len(f.keys) == 1 {
 			p.envelope[f.name] = true
@@ -46,6 +49,9 @@ func (p *Pager) readPage(reply Reply) (*page, error) {
 
 // findItems returns the reply's list. Its value is nil where the API leaves out a list that is empty.
 func (p *Pager) findItems(root *field, body fields) (*field, error) {
+	if rawjson.IsAbsent(root.value) && p.moreSaid != "" && len(p.envelope) > 0 {
+		return nil, fmt.Errorf("the reply is empty, though on the page before %.100s", p.moreSaid)
+	}
 	if root.kind == kindList || rawjson.IsAbsent(root.value) {
 		return root, nil
 	}
@@ -115,5 +121,3 @@ func excerpt(value jsontext.Value) string {
 	}
 	return prose.Clip(string(value[:longest+1]), longest) + "…"
 }
-
-var errNoID = errors.New("the items have no id to go on from")

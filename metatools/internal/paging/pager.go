@@ -133,7 +133,7 @@ func (p *Pager) Read(reply Reply) []jsontext.Value {
 		return nil
 	}
 	pg.items = p.lastID.withoutBoundary(pg.items)
-	if !p.seen.addPage(pg.items) {
+	if !p.seen.addPage(pg.items, p.isCounting()) {
 		p.afterRepeat()
 		return nil
 	}
@@ -143,16 +143,23 @@ func (p *Pager) Read(reply Reply) []jsontext.Value {
 	}
 	p.record(pg)
 	p.advance(pg)
+	if !p.isDone && !p.seen.addRequest(p.next) {
+		p.stop(errors.New("the next page is one that was asked for before, so the pages go round in a circle"))
+	}
 	return pg.items
 }
 
 // EndsWith reports whether a failure of the request that Next gave is the API's way to say that there is no such page.
 func (p *Pager) EndsWith(status int) bool {
-	isCounting := p.pages > 0 && (p.style == pagingrule.Offset || p.style == pagingrule.Page)
 	isPastEnd := status == http.StatusNotFound || status == http.StatusRequestedRangeNotSatisfiable ||
 		p.hasReachedTotal() && (status == http.StatusBadRequest || status == http.StatusUnprocessableEntity)
-	p.isDone = isCounting && isPastEnd && p.signOfMore() == nil
+	p.isDone = p.isCounting() && isPastEnd && p.signOfMore() == nil
 	return p.isDone
+}
+
+// isCounting reports whether the pages after the first are being asked for by an offset or a number.
+func (p *Pager) isCounting() bool {
+	return p.pages > 0 && (p.style == pagingrule.Offset || p.style == pagingrule.Page)
 }
 
 // afterRepeat deals with a page that came before.

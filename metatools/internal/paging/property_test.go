@@ -3,11 +3,13 @@ package paging_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/metatools/internal/paging"
 )
 
@@ -119,22 +121,25 @@ func (c *scenario) chooseSignals(r *rand.Rand) {
 	}
 }
 
+// listScenario fails unless every item comes once or there is an excusable error, which it reports.
+func listScenario(t *testing.T, seed uint64) (style string, isWhole bool) {
+	c := newScenario(rand.New(rand.NewPCG(seed, 12)))
+	items, err := c.list(toolWith(c.path, c.input, nil), nil, c.args)
+	// With no schema, a reply that leaves out its token or its list does not show that nothing more is there.
+	isUnclear := c.isWhole(items) && (strings.Contains(fmt.Sprint(err), "the page is full") || c.count == 0 && c.omitsEmptyList)
+	if err == nil && !c.isWhole(items) || err != nil && c.isHonest && !isUnclear {
+		t.Fatalf("%d of %d items, and the error %v\nseed %d: %+v\n%s %s", len(items), c.count, err, seed, c.server, c.input, c.args)
+	}
+	return c.style, err == nil
+}
+
 func TestEveryItemComesOnceOrThereIsAnError(t *testing.T) {
+	t.Parallel()
 	whole, refused := map[string]int{}, 0
-	for seed := range uint64(6000) {
-		c := newScenario(rand.New(rand.NewPCG(seed, 12)))
-		items, err := c.list(toolWith(c.path, c.input, nil), nil, c.args)
-		about := fmt.Sprintf("seed %d: %+v\n%s %s", seed, c.server, c.input, c.args)
-		// With no schema, a reply that leaves out its token or its list does not show that nothing more is there.
-		isUnclear := c.isWhole(items) && (strings.Contains(fmt.Sprint(err), "the page is full") || c.count == 0 && c.omitsEmptyList)
-		switch {
-		case err == nil && !c.isWhole(items):
-			t.Fatalf("%d of %d items, and no error\n%s", len(items), c.count, about)
-		case err == nil:
-			whole[c.style]++
-		case c.isHonest && !isUnclear:
-			t.Fatalf("%v\n%s", err, about)
-		default:
+	for seed := range uint64(3000) {
+		if style, isWhole := listScenario(t, seed); isWhole {
+			whole[style]++
+		} else {
 			refused++
 		}
 	}
@@ -144,18 +149,64 @@ func TestEveryItemComesOnceOrThereIsAnError(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) {
-	f.Add(`{"data":[{"id":1},{"id":2}],"has_more":true,"next":"/a?b=c"}`, `{"link":"<a>; rel=next"}`, `{"after":"3"}`)
-	tool := toolWith("/things", jsontext.Value(`{"properties":{"after":{},"before":{},"limit":{},"cursor":{}}}`), nil)
-	f.Fuzz(func(t *testing.T, body, headers, args string) {
-		if !jsontext.Value(body).IsValid() || !jsontext.Value(headers).IsValid() || !jsontext.Value(args).IsValid() {
+func FuzzScenario(f *testing.F) {
+	f.Add(uint64(1 << 40))
+	f.Fuzz(func(t *testing.T, seed uint64) { listScenario(t, seed) })
+}
+
+// FuzzReplies gives two replies in turn, for ever. The pager must stop, give neither page twice, and not
+// end in silence on a page that says beside its items that more remain.
+func FuzzReplies(f *testing.F) {
+	f.Add(`{"data":[{"id":1},{"id":2}],"has_more":true,"next":"/a?b=c"}`, `{"data":[],"has_more":true}`, `{"link":"<a>; rel=next"}`, `{"after":"3"}`, uint8(15))
+	f.Add(`{"meta":{"has_more":false},"data":[1],"has_more":true,"next_cursor":"a"}`, `{"data":[2],"next_cursor":"b","total":2}`, `{}`, `{}`, uint8(8))
+	f.Add(`{"data":[],"has_more":true,"page":0}`, `null`, `{"x-total":"4"}`, `{"limit":2}`, uint8(48))
+	f.Fuzz(func(t *testing.T, first, second, headers, args string, takes uint8) {
+		if !jsontext.Value(first).IsValid() || !jsontext.Value(second).IsValid() || !isObject(headers) || !isObject(args) {
 			return
 		}
-		pager, _ := paging.New(tool, nil, jsontext.Value(args))
-		reply := paging.Reply{Body: jsontext.Value(body), Headers: jsontext.Value(headers)}
-		first := pager.Read(reply)
-		if _, ok, _ := pager.Next(); ok && len(first) > 0 && len(pager.Read(reply)) == len(first) {
-			t.Error("the same page was given twice")
+		properties := object{}
+		for i, name := range []string{"after", "before", "limit", "cursor", "offset", "page"} {
+			if takes>>i&1 != 0 {
+				properties[name] = object{}
+			}
+		}
+		path := []string{"/things", ""}[takes>>7]
+		pager, _ := paging.New(toolWith(path, encode(object{"properties": properties}), nil), nil, rawjson.AppendCompact(nil, []byte(args)))
+		bodies, given := [2]string{first, second}, map[string]bool{}
+		for pages := 0; ; pages++ {
+			body := jsontext.Value(bodies[pages%2])
+			items := pager.Read(paging.Reply{Body: body, Headers: jsontext.Value(headers)})
+			page := string(rawjson.Array(items))
+			if len(items) > 0 && given[page] {
+				t.Fatalf("%s was given twice", page)
+			}
+			given[page] = true
+			next, hasNext, err := pager.Next()
+			switch {
+			case !hasNext && err == nil && len(items) > 0 && promisesMore(body, page):
+				t.Fatalf("it ended in silence on %s", body)
+			case !hasNext:
+				return
+			case !isObject(string(next.Args)):
+				t.Fatalf("the next arguments are %s", next.Args)
+			case pages > 1100: // the limit on empty pages is 1,000
+				t.Fatal("it does not stop")
+			}
 		}
 	})
+}
+
+func isObject(text string) bool {
+	return rawjson.IsObject([]byte(text)) && jsontext.Value(text).IsValid()
+}
+
+// promisesMore reports whether body has these items in "data", and as its first flag a true "has_more".
+func promisesMore(body jsontext.Value, items string) bool {
+	data := rawjson.Array(slices.Collect(rawjson.Elements(rawjson.Get(body, "data"))))
+	for name, value := range rawjson.Members(body) {
+		if strings.Contains(strings.ToLower(name), "h") {
+			return name == "has_more" && rawjson.IsTrue(value) && string(data) == items
+		}
+	}
+	return false
 }

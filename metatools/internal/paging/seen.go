@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"bytes"
 	"hash/maphash"
 	"slices"
 
@@ -9,32 +10,57 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
 
-// seen remembers hashes of the pages and items so far, to notice one that comes again.
+// seen remembers hashes of the requests, pages and items so far, to notice one that comes again.
 type seen struct {
-	seed         maphash.Seed
-	pages, items map[uint64]bool
+	seed                   maphash.Seed
+	requests, pages, items map[uint64]bool
+	lastRequest            uint64
 }
 
-func newSeen() seen { return seen{maphash.MakeSeed(), map[uint64]bool{}, map[uint64]bool{}} }
+func newSeen() seen {
+	return seen{seed: maphash.MakeSeed(), requests: map[uint64]bool{}, pages: map[uint64]bool{}, items: map[uint64]bool{}}
+}
+
+// addRequest reports whether a request is new, or is the last one again, as with a scroll id.
+func (s *seen) addRequest(request Request) bool {
+	hash := s.hash(request.Args, []byte(request.URL))
+	isNew := !s.requests[hash] || hash == s.lastRequest
+	s.requests[hash], s.lastRequest = true, hash
+	return isNew
+}
 
 // addPage reports whether the page is new. Items that have ids are compared by those, since their other
-// fields may change between two requests.
-func (s *seen) addPage(items []jsontext.Value) bool {
+// fields may change between two requests. A single id proves little, as a record's history has it on every
+// page, so it counts only with trustsOneID.
+func (s *seen) addPage(items []jsontext.Value, trustsOneID bool) bool {
 	if len(items) == 0 {
 		return true
 	}
-	if ids := valuesAt(items, []string{"id"}); len(ids) > 1 {
-		items = ids
+	var ids []jsontext.Value
+	if key := idKey(items[0]); key != "" {
+		ids = valuesAt(items, []string{key})
 	}
+	hasNewIDs := ids == nil || s.addHash(s.hash(ids...))
+	if len(ids) > 1 || trustsOneID && ids != nil {
+		return hasNewIDs
+	}
+	return s.addHash(s.hash(items...))
+}
+
+func (s *seen) addHash(page uint64) (isNew bool) {
+	isNew = !s.pages[page]
+	s.pages[page] = true
+	return isNew
+}
+
+func (s *seen) hash(values ...jsontext.Value) uint64 {
 	var hash maphash.Hash
 	hash.SetSeed(s.seed)
-	for _, item := range items {
-		_, _ = hash.Write(item)
+	for _, value := range values {
+		_, _ = hash.Write(value)
 		_ = hash.WriteByte(',')
 	}
-	isNew := !s.pages[hash.Sum64()]
-	s.pages[hash.Sum64()] = true
-	return isNew
+	return hash.Sum64()
 }
 
 // addItems returns an item that an earlier page had, or nil. Only a record with an id counts, since a
@@ -57,10 +83,34 @@ func (s *seen) addItems(items []jsontext.Value) jsontext.Value {
 	return nil
 }
 
+// idKey returns the name of an item's own id, or "".
+func idKey(item jsontext.Value) string {
+	r := rawjson.NewReader(item)
+	for name := range r.Members() {
+		if isIDName(name) {
+			return string(name)
+		}
+	}
+	return ""
+}
+
+// isIDName is called for each member of each item, so it folds only a name that may be one.
+func isIDName(name []byte) bool {
+	const longest = len("__uuid__")
+	return len(name) <= longest && bytes.ContainsAny(name, "dD") && slices.Contains(idNames, fold(string(name)))
+}
+
+// hasID also looks in the item's members, as Kubernetes has it in metadata.uid.
 func hasID(item jsontext.Value) bool {
-	for name, value := range rawjson.Members(item) {
-		if slices.Contains(idNames, fold(name)) || rawjson.Get(value, "id") != nil || rawjson.Get(value, "uid") != nil {
+	r := rawjson.NewReader(item)
+	for name := range r.Members() {
+		if isIDName(name) {
 			return true
+		}
+		for inner := range r.Members() {
+			if string(inner) == "id" || string(inner) == "uid" {
+				return true
+			}
 		}
 	}
 	return false

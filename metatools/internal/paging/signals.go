@@ -64,7 +64,7 @@ func links(about fields) (next *field, hasOthers bool) {
 
 // flag reads a boolean, which a header gives as text.
 func (f *field) flag() (value, ok bool) {
-	text := strings.ToLower(strings.Trim(string(f.value), `"`))
+	text := strings.ToLower(scalarText(f.value))
 	return text == "true", text == "true" || text == "false"
 }
 
@@ -77,7 +77,8 @@ func moreFlag(about fields, stated string) (source *field, more bool) {
 	if stated != "" {
 		flags = fields{flags.at(stated)}.filter(func(f *field) bool { return f != nil })
 	}
-	if source = cmp.Or(flags.named(moreFlags), flags.named(lastFlags), flags.at(stated)); source != nil {
+	source = cmp.Or(flags.named(moreFlags), flags.named(lastFlags), flags.at(stated))
+	if source != nil {
 		value, _ := source.flag()
 		return source, value != slices.Contains(lastFlags, source.name)
 	}
