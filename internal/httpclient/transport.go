@@ -40,6 +40,7 @@ type Transport struct {
 	isUsed atomic.Bool
 	// serverKeepsConnections is set once a connection has served a second request.
 	serverKeepsConnections atomic.Bool
+	gates                  dialGates
 }
 
 // New returns a transport with connections of its own. A nil config trusts the system's authorities.
@@ -155,7 +156,8 @@ type attempt struct {
 	looksSafe bool // by its method, which is all that net/http goes by
 	hasBody   bool
 	trace     httptrace.ClientTrace
-	upload    *upload // nil unless the body is long
+	upload    *upload   // nil unless the body is long
+	gate      *dialGate // nil unless other requests may be waiting for this one's connection
 
 	conn   *conn // the last connection, if it is HTTP/1 and the request is more than a plain read
 	reused bool  // the last connection had served a request before
@@ -171,7 +173,9 @@ func (a *attempt) send(original *http.Request) (*http.Response, error) {
 	if req.ContentLength > maxShortBody {
 		a.upload = watchUpload(req, &a.trace)
 	}
+	a.gate = a.transport.gates.enter(a.ctx, req.URL)
 	resp, err := a.base.RoundTrip(req)
+	a.openGate(nil)
 	if a.upload != nil {
 		a.upload.finish(resp)
 	}
@@ -183,6 +187,14 @@ func (a *attempt) send(original *http.Request) (*http.Response, error) {
 	}
 	resp.Request = original
 	return resp, nil
+}
+
+// openGate lets the requests go on that wait for this one's connection, which is nil if it got none.
+func (a *attempt) openGate(connection net.Conn) {
+	if a.gate != nil {
+		a.gate.open(connection != nil && http1Conn(connection) != nil)
+		a.gate = nil
+	}
 }
 
 // readMetClose reports whether a kept connection broke while a read's body was written. net/http
@@ -197,6 +209,7 @@ func (a *attempt) getConn(string) { a.reused = false }
 // without saying so, and a write that crossed that close could not be repeated. So until the server
 // is known to keep connections, a write gives the close time to arrive.
 func (a *attempt) gotConn(info httptrace.GotConnInfo) {
+	a.openGate(info.Conn)
 	a.reused = info.Reused
 	isRepeat := a.sent && !a.isWrite
 	var c *conn
