@@ -13,7 +13,6 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/process"
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/cli"
-	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/heap"
 )
 
 // version is set by the linker in a release: -X main.version=1.2.3.
@@ -22,14 +21,10 @@ var version string
 // repeatWindow is how long a repeat of the first signal counts as the same one.
 const repeatWindow = 250 * time.Millisecond
 
-// releaseAfter is how long the process must be quiet before it gives memory back.
-const releaseAfter = 10 * time.Second
-
 func main() {
 	if code, ran := process.RunAsInit(); ran {
 		os.Exit(code)
 	}
-	go heap.Manage(context.Background(), releaseAfter)
 	stderr := logOutput()
 	log.SetOutput(stderr) // The standard library logs here.
 	ctx, drain := context.WithCancel(context.Background())

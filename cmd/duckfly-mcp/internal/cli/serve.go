@@ -14,6 +14,7 @@ import (
 
 	duckfly "github.com/duckfly-mcp/duckfly-mcp"
 	"github.com/duckfly-mcp/duckfly-mcp/catalog/observe"
+	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/heap"
 )
 
 // service is what a mode hands over to be served.
@@ -77,10 +78,15 @@ func (a *app) serverOptions(s *servingFlags, inputs []string) (opts duckfly.Opti
 	return opts, closeLog, nil
 }
 
+// releaseAfter is how long a server must be quiet before it gives memory back.
+const releaseAfter = 10 * time.Second
+
 // serve returns when the client has gone, or ctx has ended, and the calls in flight have drained.
 func (a *app) serve(ctx context.Context, s *servingFlags, svc service) error {
 	ctx, stop := reloadOnHangup(ctx, svc.server)
 	defer stop()
+	stopManaging := heap.Manage(releaseAfter)
+	defer stopManaging()
 	if s.mode == modeStdio {
 		return a.serveStdio(ctx, s, svc)
 	}

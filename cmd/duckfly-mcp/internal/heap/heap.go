@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 )
 
@@ -21,14 +22,24 @@ const (
 	worthReleasing = 1 << 20
 )
 
-// Manage runs until ctx ends. While the process is busy it makes collections rarer. Once no collection
-// has been needed for the time quiet, it gives free memory back to the system, which the runtime
-// alone takes minutes to do.
-func Manage(ctx context.Context, quiet time.Duration) {
+// Manage works in the background until stop is called. While the process is busy it makes
+// collections rarer. Once none has been needed for the time quiet, it gives free memory back to the
+// system, which the runtime alone takes minutes to do.
+func Manage(quiet time.Duration) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { manage(ctx, quiet) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+func manage(ctx context.Context, quiet time.Duration) {
 	var ballast []byte
 	defer func() { runtime.KeepAlive(ballast) }()
 	var lastCollection time.Time
-	var isQuiet <-chan time.Time
+	isQuiet := time.After(quiet) // Starting has left garbage too.
 	collected := nextCollection()
 	for {
 		select {
@@ -41,7 +52,7 @@ func Manage(ctx context.Context, quiet time.Duration) {
 			lastCollection, isQuiet = time.Now(), time.After(quiet)
 		case <-isQuiet:
 			ballast = nil
-			// Background work, such as compressing kept replies, may soon free more.
+			// What the burst began may still be ending, and free more.
 			if release() >= worthReleasing {
 				isQuiet = time.After(quiet)
 			}

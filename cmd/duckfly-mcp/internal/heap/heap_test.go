@@ -1,9 +1,7 @@
 package heap
 
 import (
-	"context"
 	"runtime"
-	"sync"
 	"testing"
 	"time"
 
@@ -11,20 +9,10 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/tools/testkit"
 )
 
-func manage(t *testing.T, quiet time.Duration) {
-	ctx, cancel := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	running.Go(func() { Manage(ctx, quiet) })
-	t.Cleanup(func() {
-		cancel()
-		running.Wait()
-	})
-}
-
 func TestPooledBuffersGoBackToTheSystemAfterABurst(t *testing.T) {
 	release()
 	rest := heldBytes()
-	manage(t, 20*time.Millisecond)
+	t.Cleanup(Manage(20 * time.Millisecond))
 	var burst []*buffer.Buffer
 	for range 40 {
 		burst = append(burst, buffer.Get(8<<20))
@@ -41,7 +29,7 @@ func TestPooledBuffersGoBackToTheSystemAfterABurst(t *testing.T) {
 
 func TestFrequentCollectionsRaiseTheHeapGoal(t *testing.T) {
 	release()
-	manage(t, time.Hour)
+	t.Cleanup(Manage(time.Hour))
 	testkit.Eventually(t, "the goal is raised", func() bool {
 		runtime.GC()
 		var stats runtime.MemStats
