@@ -6,16 +6,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/process"
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/credential"
-	"github.com/duckfly-mcp/duckfly-mcp/internal/backoff"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/pending"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 )
@@ -149,7 +146,6 @@ func (b *Bridge) Run(ctx context.Context) {
 	b.startSupervisorsLocked()
 	b.mu.Unlock()
 	b.tasks.Go(func() { b.publishChanges(ctx) })
-	b.tasks.Go(func() { b.freeStartupMemory(ctx) })
 
 	config.Watch(ctx, b.opts.ConfigPath, func() { _ = b.reloadAndLog() })
 
@@ -161,15 +157,6 @@ func (b *Bridge) Run(ctx context.Context) {
 	b.tasks.Wait()
 	b.launcher.Close()
 	b.calls.Clear()
-}
-
-// freeStartupMemory returns to the system what starting the children took. An idle bridge allocates too
-// little for the collector ever to run by itself.
-func (b *Bridge) freeStartupMemory(ctx context.Context) {
-	if b.Wait(ctx) == nil {
-		backoff.Sleep(ctx, time.Second)
-		debug.FreeOSMemory()
-	}
 }
 
 // Wait returns once no child is still starting, or with the error of ctx. Run must be running.

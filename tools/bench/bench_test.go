@@ -31,15 +31,18 @@ func TestEachKindOfScenarioRunsAndAWrongReplyFailsIt(t *testing.T) {
 	}
 	s := settings{
 		binary: testkit.Binary(t), rounds: 1, duration: 20 * time.Millisecond, peers: map[string][]contender{},
-		only: regexp.MustCompile(`^(api|bridge|stdio|options), 1 KB|call, 1200 |script: the first`),
+		only: regexp.MustCompile(`^(api|bridge|stdio|options), 1 KB|call, 1200 |script: the first|distant: 100`),
 	}
 	if err := s.addPeer("stdio:cutter={binary} --spec {spec} --mode stdio --max-result-bytes 700"); err != nil {
 		t.Fatal(err)
 	}
 	var table strings.Builder
 	err := s.runScenarios(t.Context(), &table)
-	if rows := table.String(); strings.Count(rows, "\n") != 16 || strings.Count(rows, "failed") != 1 || !strings.Contains(rows, "| cutter | failed") {
+	if rows := table.String(); strings.Count(rows, "\n") != 18 || strings.Count(rows, "failed") != 1 || !strings.Contains(rows, "| cutter | failed") {
 		t.Errorf("got\n%s%v", rows, err)
+	}
+	if !regexp.MustCompile(`at once \| duckfly-mcp .* connections: 1 `).MatchString(table.String()) {
+		t.Errorf("the first calls did not share a connection:\n%s", &table)
 	}
 	if err == nil || !strings.Contains(err.Error(), "wrong reply") {
 		t.Errorf("got %v", err)

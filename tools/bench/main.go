@@ -80,6 +80,6 @@ func (s *settings) addPeer(text string) error {
 	if parts == nil {
 		return errors.New("want SUITE:NAME[/PATH]=COMMAND")
 	}
-	s.peers[parts[1]] = append(s.peers[parts[1]], contender{name: parts[2], path: parts[3], command: parts[4]})
+	s.peers[parts[1]] = append(s.peers[parts[1]], contender{name: parts[2], path: parts[3], command: parts[4], isPeer: true})
 	return nil
 }

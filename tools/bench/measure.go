@@ -10,36 +10,73 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// peerStartTime is for peers that listen before their children are ready.
+const peerStartTime = 400 * time.Millisecond
+
 // measurement is one round of one contender. For a launch or a command, p50 and p99 are its time and rate is launches a second.
 type measurement struct {
 	rate          float64
 	p50, p99, cpu time.Duration // cpu is for each call
 	peakBytes     uint64
+	note          string // what else the scenario found
 }
 
 func (fx *fixture) measure(ctx context.Context, c contender, duration time.Duration) (f measurement, err error) {
 	if fx.measureWith != nil {
 		return fx.measureWith(ctx, fx, c, duration)
 	}
+	if fx.scale == 0 && fx.servers == "" && fx.document == "" {
+		return fx.withClients(ctx, c, func(p *process, clients []*client) (measurement, error) { return fx.measureCalls(p, clients, duration) })
+	}
+	return fx.withProcess(ctx, c, func(p *process) (measurement, error) {
+		switch {
+		case fx.scale > 0:
+			return fx.measureCommand(p)
+		case fx.servers != "":
+			return fx.measureRelaunch(p, c)
+		}
+		return fx.measureLaunch(p, c)
+	})
+}
+
+// withProcess runs the contender for the time of measure. An error gets the end of its log.
+func (fx *fixture) withProcess(ctx context.Context, c contender, measure func(*process) (measurement, error)) (measurement, error) {
 	p, err := fx.start(ctx, c)
 	if err != nil {
-		return f, err
+		return measurement{}, err
 	}
-	switch {
-	case fx.scale > 0:
-		f, err = fx.measureCommand(p)
-	case fx.servers != "":
-		f, err = fx.measureRelaunch(p, c)
-	case fx.document != "":
-		f, err = fx.measureLaunch(p, c)
-	default:
-		f, err = fx.measureCalls(p, c, duration)
-	}
+	f, err := measure(p)
 	log := p.stop()
 	if err != nil {
 		return f, fmt.Errorf("%w\n%s", err, log)
 	}
 	return f, nil
+}
+
+// withClients is withProcess with clients that are ready to make the scenario's call.
+func (fx *fixture) withClients(ctx context.Context, c contender, measure func(*process, []*client) (measurement, error)) (measurement, error) {
+	return fx.withProcess(ctx, c, func(p *process) (f measurement, err error) {
+		if p.stdio == nil && c.isPeer {
+			time.Sleep(peerStartTime)
+		}
+		var tool, arguments string
+		clients := make([]*client, max(1, fx.clients))
+		for i := range clients {
+			clients[i], err = fx.connect(p, c, i)
+			if err != nil {
+				return f, err
+			}
+			defer clients[i].close()
+			if i == 0 {
+				tool, arguments, err = clients[0].chooseCall()
+				if err != nil {
+					return f, err
+				}
+			}
+			clients[i].prepare("tools/call", tool, fmt.Sprintf(`"name":%q,"arguments":%s`, tool, arguments))
+		}
+		return measure(p, clients)
+	})
 }
 
 // measureCommand counts the CPU time of the children too. It has no peak memory: the kernel's
@@ -70,26 +107,7 @@ func (fx *fixture) measureLaunch(p *process, c contender) (f measurement, err er
 	return f, err
 }
 
-func (fx *fixture) measureCalls(p *process, c contender, duration time.Duration) (f measurement, err error) {
-	if p.stdio == nil {
-		time.Sleep(duration / 4) // some peers listen before their children are ready
-	}
-	var tool, arguments string
-	clients := make([]*client, max(1, fx.clients))
-	for i := range clients {
-		clients[i], err = fx.connect(p, c, i)
-		if err != nil {
-			return f, err
-		}
-		defer clients[i].close()
-		if i == 0 {
-			tool, arguments, err = clients[0].chooseCall()
-			if err != nil {
-				return f, err
-			}
-		}
-		clients[i].prepare("tools/call", tool, fmt.Sprintf(`"name":%q,"arguments":%s`, tool, arguments))
-	}
+func (fx *fixture) measureCalls(p *process, clients []*client, duration time.Duration) (f measurement, err error) {
 	if fx.isFirst {
 		duration = 0
 	} else if _, err := generateLoad(clients, duration/4); err != nil { // warms up, and verifies each client's first reply
@@ -108,9 +126,13 @@ func (fx *fixture) measureCalls(p *process, c contender, duration time.Duration)
 	f.rate = float64(len(times)) / time.Since(start).Seconds()
 	f.cpu, f.peakBytes, err = p.usage()
 	f.cpu = (f.cpu - cpuBefore) / time.Duration(len(times))
-	slices.Sort(times)
-	f.p50, f.p99 = times[len(times)/2], times[len(times)*99/100]
+	f.p50, f.p99 = percentiles(times)
 	return f, err
+}
+
+func percentiles(times []time.Duration) (p50, p99 time.Duration) {
+	slices.Sort(times)
+	return times[len(times)/2], times[len(times)*99/100]
 }
 
 // generateLoad has each client call, at least once, until duration has passed. It returns how long each call took.

@@ -11,9 +11,9 @@ import (
 	"time"
 )
 
-// runScenarios prints a Markdown table. The last column is the first contender's rate over this one's.
+// runScenarios prints a Markdown table. "duckfly-mcp is" gives the first contender's rate over this one's.
 func (s *settings) runScenarios(ctx context.Context, out io.Writer) error {
-	fmt.Fprintln(out, "| Work | Contender | A second | p50 ms | p99 ms | CPU ms each | Peak MB | duckfly-mcp is |\n|---|---|--:|--:|--:|--:|--:|--:|")
+	fmt.Fprintln(out, "| Work | Contender | A second | p50 ms | p99 ms | CPU ms each | Peak MB | duckfly-mcp is | Note |\n|---|---|--:|--:|--:|--:|--:|--:|---|")
 	var failures []error
 	for _, sc := range s.scenarios() {
 		sc.contenders = slices.DeleteFunc(slices.Clone(sc.contenders), func(c contender) bool { return !strings.Contains(c.name, s.contender) })
@@ -51,15 +51,15 @@ func (s *settings) runScenario(ctx context.Context, sc scenario, out io.Writer) 
 	}
 	for i, c := range sc.contenders {
 		if failures[i] != nil {
-			fmt.Fprintf(out, "| %s | %s | failed | | | | | |\n", sc.name, c.name)
+			fmt.Fprintf(out, "| %s | %s | failed | | | | | | |\n", sc.name, c.name)
 			continue
 		}
 		f, ratio := medians(rounds[i]), ""
 		if i > 0 && failures[0] == nil {
 			ratio = fmt.Sprintf("%.2fx", medians(rounds[0]).rate/f.rate)
 		}
-		fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s | %s | %s |\n", sc.name, c.name,
-			number(f.rate), milliseconds(f.p50), milliseconds(f.p99), milliseconds(f.cpu), megabytes(f.peakBytes), ratio)
+		fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s | %s | %s | %s |\n", sc.name, c.name,
+			number(f.rate), milliseconds(f.p50), milliseconds(f.p99), milliseconds(f.cpu), megabytes(f.peakBytes), ratio, f.note)
 	}
 	return errors.Join(failures...)
 }
@@ -71,6 +71,7 @@ func medians(rounds []measurement) measurement {
 		p99:       median(rounds, func(f measurement) time.Duration { return f.p99 }),
 		cpu:       median(rounds, func(f measurement) time.Duration { return f.cpu }),
 		peakBytes: median(rounds, func(f measurement) uint64 { return f.peakBytes }),
+		note:      rounds[len(rounds)-1].note,
 	}
 }
 

@@ -18,6 +18,7 @@ type contender struct {
 	path     string // of its endpoint, if not /mcp
 	protocol protocol
 	oauth    bool
+	isPeer   bool // It was added with --peer.
 }
 
 // protocol is how clients talk to a contender.
@@ -63,6 +64,8 @@ const (
 	kb, mb             = 1 << 10, 1 << 20
 )
 
+var plainAPIContender = contender{name: "plain mcp-go", command: "{self} as plain-api {upstream} {port}"}
+
 func duckfly(command string) []contender { return []contender{{name: "duckfly-mcp", command: command}} }
 
 func sizeName(bytes int) string {
@@ -80,7 +83,7 @@ func (s *settings) scenarios() []scenario {
 		contenders []contender
 	}{
 		{"api", usualClients, append(duckfly(uncutCommand),
-			contender{name: "plain mcp-go", command: "{self} as plain-api {upstream} {port}"},
+			plainAPIContender,
 			contender{name: "ReverseProxy, no MCP", command: "{self} as reverse-proxy {upstream} {port}", protocol: plainHTTP})},
 		{"bridge", usualClients, append(duckfly(bridgeCommand), contender{name: "plain mcp-go", command: "{self} as plain-bridge {port} {child}"})},
 		{"stdio", 0, append(duckfly(uncutCommand+" --mode stdio"), contender{name: "plain mcp-go", command: "{self} as plain-api {upstream}"})},
@@ -105,7 +108,7 @@ func (s *settings) scenarios() []scenario {
 	if s.servers != "" {
 		all = append(all, relaunchScenario(s.servers))
 	}
-	return slices.Concat(all, credentialScenarios(), s.scriptScenarios(), wideScenarios(), resultScenarios(), teamScenarios(), commandScenarios())
+	return slices.Concat(all, s.distantScenarios(), memoryScenarios(), credentialScenarios(), s.scriptScenarios(), wideScenarios(), resultScenarios(), teamScenarios(), commandScenarios())
 }
 
 func commandScenarios() []scenario {
