@@ -5,13 +5,13 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"sync"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/duckfly-mcp/duckfly-mcp/internal/batchfile"
 )
 
 // guard puts each child in a job object that only we hold. Windows kills a
@@ -23,16 +23,8 @@ func (*guard) close() {}
 func (*guard) start(cmd *exec.Cmd) (*tree, error) {
 	// Suspended, the child cannot start a process before it is in the job.
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
-	if ext := strings.ToLower(filepath.Ext(cmd.Path)); ext == ".cmd" || ext == ".bat" {
-		line, err := batchCommandLine(cmd.Path, cmd.Args[1:])
-		if err != nil {
-			return nil, err
-		}
-		system, err := windows.GetSystemDirectory()
-		if err != nil {
-			return nil, err
-		}
-		cmd.Path, cmd.SysProcAttr.CmdLine = filepath.Join(system, "cmd.exe"), line
+	if err := batchfile.Prepare(cmd); err != nil {
+		return nil, err
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
