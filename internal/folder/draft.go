@@ -8,11 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
 // draftPrefix starts the name that a file has until it is whole.
 const draftPrefix = ".duckfly-partial-"
+
+// shortFolder matches a folder by the second name that Windows' file systems give it, such as GIT~1 for .git.
+var shortFolder = regexp.MustCompile(`(^|/)[^/]{1,6}~\d+(\.[^/]{0,3})?[. ]*/`)
 
 // Draft is a new file that gets its name only once it is whole. It is for one goroutine. Call Close in the end.
 type Draft struct {
@@ -36,6 +40,9 @@ func (f *Folder) Create(path string) (*Draft, error) {
 	}
 	if strings.Contains("/"+filepath.ToSlash(name), "/.") {
 		return nil, fmt.Errorf("%.200q would be hidden; choose a name with no part that starts with a dot", name)
+	}
+	if shortFolder.MatchString(filepath.ToSlash(name)) {
+		return nil, fmt.Errorf("%.200q may be a short name of a hidden folder; choose a folder with no ~ in its name", name)
 	}
 	return f.create(name)
 }

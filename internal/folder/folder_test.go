@@ -69,7 +69,7 @@ func TestBadNamesAreRefused(t *testing.T) {
 			t.Errorf("created %q", name)
 		}
 	}
-	for _, name := range []string{"a.txt", "./a.txt", ".mcp.json", "x/.git/config"} {
+	for _, name := range []string{"a.txt", "./a.txt", ".mcp.json", "x/.git/config", "GIT~1/config", "x/vscode~2/tasks.json"} {
 		if _, err := f.Create(name); err == nil {
 			t.Errorf("created %q", name)
 		}
