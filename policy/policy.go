@@ -4,12 +4,12 @@ package policy
 import (
 	"fmt"
 	"io"
-	"os"
 	"reflect"
 	"slices"
 	"sync"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/atomicfile"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/identity"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
@@ -37,7 +37,7 @@ type rule struct {
 
 // Load reads a policy file. Its errors name the file and the place in it.
 func Load(path string) (*Policy, error) {
-	file, err := os.Open(path)
+	file, err := atomicfile.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/atomicfile"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonc"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
@@ -34,7 +34,7 @@ func Load(path string) ([]Server, error) {
 }
 
 func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := atomicfile.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,6 +23,16 @@ const tempPattern = ".duckfly-*.tmp"
 
 // ErrReadOnly is the cause of a refusal to replace a file that could not be written in place.
 var ErrReadOnly = errors.New("the file is read-only")
+
+// Read is os.ReadFile for a file that another process may be replacing.
+func Read(path string) ([]byte, error) {
+	file, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
+}
 
 // Write replaces the file at path with data. A symlink is written through, and
 // an existing file keeps its mode and owner; a new one gets perm, less the umask.

@@ -47,6 +47,6 @@ func isUnchanged(path string, content []byte) bool {
 }
 
 func holds(path string, content []byte) bool {
-	saved, err := os.ReadFile(path)
+	saved, err := Read(path)
 	return err == nil && bytes.Equal(saved, content)
 }

@@ -9,6 +9,9 @@ import (
 	"syscall"
 )
 
+// Open is os.Open for a file that another process may be replacing. On Unix that needs no care.
+func Open(path string) (*os.File, error) { return os.Open(path) }
+
 // rename leaves temp open, and so marked as in use.
 func rename(temp *os.File, to string) error { return os.Rename(temp.Name(), to) }
 

@@ -4,22 +4,36 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/windows"
 )
 
-// rename retries for a second, because Windows refuses to replace a file that
-// a reader or a virus scanner has open.
+// Open is os.Open for a file that another process may be replacing. Windows refuses to open it during the rename.
+func Open(path string) (file *os.File, err error) {
+	err = retry(func() error {
+		file, err = os.Open(path)
+		return err
+	}, windows.ERROR_SHARING_VIOLATION)
+	return file, err
+}
+
+// rename waits for a reader or a virus scanner, because Windows refuses to replace a file that is open.
 func rename(temp *os.File, to string) error {
 	if err := temp.Close(); err != nil {
 		return err
 	}
+	return retry(func() error { return os.Rename(temp.Name(), to) }, windows.ERROR_SHARING_VIOLATION, windows.ERROR_ACCESS_DENIED)
+}
+
+// retry repeats an operation for up to a second, while it fails with one of the given codes.
+func retry(operation func() error, codes ...windows.Errno) error {
 	deadline := time.Now().Add(time.Second)
 	for {
-		err := os.Rename(temp.Name(), to)
-		busy := errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION)
-		if !busy || time.Now().After(deadline) {
+		err := operation()
+		code, _ := errors.AsType[windows.Errno](err)
+		if !slices.Contains(codes, code) || time.Now().After(deadline) {
 			return err
 		}
 		time.Sleep(10 * time.Millisecond)

@@ -12,10 +12,10 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/atomicfile"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 )
 
@@ -49,7 +49,7 @@ func File(path string) ([]byte, error) {
 }
 
 func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := atomicfile.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -93,7 +93,7 @@ func Open(stateDir, server string) *File {
 
 // Read returns nil if there is no login.
 func (f *File) Read() (*Login, error) {
-	saved, err := os.ReadFile(f.path)
+	saved, err := atomicfile.Read(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
