@@ -24,6 +24,10 @@ const tempPattern = ".duckfly-*.tmp"
 // ErrReadOnly is the cause of a refusal to replace a file that could not be written in place.
 var ErrReadOnly = errors.New("the file is read-only")
 
+// Open is os.Open for a file that another process may be replacing. Windows refuses to open such a
+// file until the rename is over, so there it waits.
+func Open(path string) (*os.File, error) { return OpenFile(path, os.O_RDONLY) }
+
 // Read is os.ReadFile for a file that another process may be replacing.
 func Read(path string) ([]byte, error) {
 	file, err := Open(path)

@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// Open is os.Open for a file that another process may be replacing. On Unix that needs no care.
-func Open(path string) (*os.File, error) { return os.Open(path) }
+// OpenFile is [Open] with the flags of os.OpenFile.
+func OpenFile(path string, flag int) (*os.File, error) { return os.OpenFile(path, flag, 0) }
 
 // rename leaves temp open, and so marked as in use.
 func rename(temp *os.File, to string) error { return os.Rename(temp.Name(), to) }

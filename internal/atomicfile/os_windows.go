@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Open is os.Open for a file that another process may be replacing. Windows refuses to open it during the rename.
-func Open(path string) (file *os.File, err error) {
+// OpenFile is [Open] with the flags of os.OpenFile.
+func OpenFile(path string, flag int) (file *os.File, err error) {
 	err = retry(func() error {
-		file, err = os.Open(path)
+		file, err = os.OpenFile(path, flag, 0)
 		return err
 	}, windows.ERROR_SHARING_VIOLATION)
 	return file, err

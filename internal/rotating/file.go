@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/atomicfile"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
 
@@ -41,7 +42,7 @@ func (f *File) Get(_ context.Context, refused *Value) (*Value, error) {
 
 func (f *File) read() (string, error) {
 	// Without O_NONBLOCK, opening a pipe would wait for a writer.
-	file, err := os.OpenFile(f.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := atomicfile.OpenFile(f.Path, os.O_RDONLY|syscall.O_NONBLOCK)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%w; create the file, or correct its path", err)
 	}
