@@ -9,8 +9,7 @@ import (
 	"time"
 )
 
-// Limits bound one task. A worker checks them every 5 ms, and exits when it is past one. To limit
-// the time on the clock, give the task's context a deadline.
+// Limits bound one task. A worker checks them every 5 ms while it is busy, and exits when it is past one.
 type Limits struct {
 	// Memory is the size of the worker's heap and stacks, in bytes.
 	Memory int64
@@ -31,7 +30,11 @@ const (
 	exitServerGone  = 83
 )
 
-const watchInterval = 5 * time.Millisecond
+const (
+	watchInterval = 5 * time.Millisecond
+	// waitingInterval is for a task that only waits. The checks would otherwise use up its CPU limit.
+	waitingInterval = 100 * time.Millisecond
+)
 
 func (l Limits) frame() Frame {
 	payload, _ := binary.Append(nil, binary.BigEndian, l) // It cannot fail for fields of fixed size.
@@ -44,27 +47,40 @@ func parseLimits(frame Frame) (Limits, error) {
 	return limits, err
 }
 
-// watch ends this process if the task passes a limit, or if the server is gone. For a quick task
-// it only sets and stops a timer.
+// watch ends this process if the task passes a limit, or if the server is gone.
 func watch(server int, limits Limits) (stop func()) {
 	debug.SetMemoryLimit(limits.Memory / 4 * 3) // Garbage is collected before it can count.
 	cpuAtStart := CPUTime()
+	cpu := cpuAtStart
+	return repeat(watchInterval, func() time.Duration {
+		inUse, _ := memoryUse()
+		cpuBefore := cpu
+		cpu = CPUTime()
+		switch {
+		case inUse > limits.Memory:
+			os.Exit(exitMemoryLimit)
+		case cpu-cpuAtStart > limits.CPU:
+			os.Exit(exitCPULimit)
+		case os.Getppid() != server: // Windows keeps a dead parent's id, so there the CPU limit ends an orphan.
+			os.Exit(exitServerGone)
+		case cpu-cpuBefore < watchInterval/10:
+			return waitingInterval
+		}
+		return watchInterval
+	})
+}
+
+// repeat calls check after a delay, and again after each delay that check returns, until stop is
+// called. For a quick task it only sets and stops a timer.
+func repeat(delay time.Duration, check func() time.Duration) (stop func()) {
 	stopped := make(chan struct{})
-	timer := time.AfterFunc(watchInterval, func() {
+	timer := time.AfterFunc(delay, func() {
 		for {
-			inUse, _ := memoryUse()
-			switch {
-			case inUse > limits.Memory:
-				os.Exit(exitMemoryLimit)
-			case CPUTime()-cpuAtStart > limits.CPU:
-				os.Exit(exitCPULimit)
-			case os.Getppid() != server: // Windows keeps a dead parent's id, so there the CPU limit ends an orphan.
-				os.Exit(exitServerGone)
-			}
+			next := check()
 			select {
 			case stopped <- struct{}{}:
 				return
-			case <-time.After(watchInterval):
+			case <-time.After(next):
 			}
 		}
 	})
@@ -73,6 +89,14 @@ func watch(server int, limits Limits) (stop func()) {
 			<-stopped
 		}
 	}
+}
+
+// MemoryIsShort reports whether the task is close to the point from which the collector works to keep it
+// under its memory limit.
+func MemoryIsShort() bool {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/gomemlimit:bytes"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64() > samples[1].Value.Uint64()/4*3
 }
 
 // memoryUse returns the bytes of the heap's objects and the stacks, and all that the runtime holds

@@ -12,7 +12,7 @@ import (
 )
 
 // maxIdle is how long a worker waits for its next task before it is stopped.
-const maxIdle = 30 * time.Second
+const maxIdle = 20 * time.Second
 
 // Pool runs tasks in the workers of one job, and keeps them between tasks, since starting a worker
 // costs far more than a small task. It is safe for concurrent use.
@@ -86,10 +86,12 @@ func (p *Pool) attempt(ctx context.Context, task Task, share int64) (again bool,
 	}
 	receivedBefore := w.conn.received
 	cancelKill := context.AfterFunc(ctx, w.kill)
+	stopGuarding := w.guardMemory(task.Memory)
 	w.conn.queue(task.frame())
 	err = task.Talk(w.conn)
+	stopGuarding()
 	wasKilled := !cancelKill()
-	if err == nil && !wasKilled {
+	if err == nil && !wasKilled && !w.outgrewLimit {
 		p.giveBack(w, share)
 		return false, nil
 	}
@@ -166,7 +168,7 @@ func stopAll(idle []*process) {
 }
 
 // Close stops the idle workers. From then on a worker is stopped when its task ends. A pool that is
-// never closed leaks nothing: its workers end when they have been idle for 30 s, or with the program.
+// never closed leaks nothing: its workers end when they have been idle for 20 s, or with the program.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.closed = true

@@ -21,6 +21,8 @@ type process struct {
 	printed []byte
 	// idleTimer stops the worker when it has been idle for too long. It is nil until the first task has ended.
 	idleTimer *time.Timer
+	// outgrewLimit is set if guardMemory killed the worker.
+	outgrewLimit bool
 }
 
 func startProcess(job Job) (*process, error) {
@@ -44,6 +46,7 @@ func startProcess(job Job) (*process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	enlargePipe(stdin)
 	p.conn = newConn(stdout, stdin)
 	p.conn.awaitsGreeting = true
 	return p, nil
@@ -51,6 +54,19 @@ func startProcess(job Job) (*process, error) {
 
 func (p *process) kill() {
 	_ = p.cmd.Process.Kill() // It fails only if the process has ended.
+}
+
+// guardMemory kills the worker if it is far past its memory limit. The worker's own watch cannot run
+// while the collector waits for one long copy, which may fill gigabytes.
+func (p *process) guardMemory(limit int64) (stop func()) {
+	const interval, margin = 40 * time.Millisecond, 64 << 20
+	return repeat(interval, func() time.Duration {
+		if residentBytes(p.cmd.Process.Pid) > 2*limit+margin {
+			p.outgrewLimit = true
+			p.kill()
+		}
+		return interval
+	})
 }
 
 // stop kills the process and waits for it.
@@ -62,10 +78,10 @@ func (p *process) stop() {
 
 // explain returns the reason for a conversation that ended with err. The process must have been stopped.
 func (p *process) explain(err error) error {
-	switch p.cmd.ProcessState.ExitCode() {
-	case exitMemoryLimit:
+	switch code := p.cmd.ProcessState.ExitCode(); {
+	case code == exitMemoryLimit, p.outgrewLimit:
 		return ErrMemoryLimit
-	case exitCPULimit:
+	case code == exitCPULimit:
 		return ErrCPULimit
 	}
 	said := strings.Join(strings.Fields(string(p.printed)), " ")

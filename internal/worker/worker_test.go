@@ -44,6 +44,8 @@ func init() {
 			for {
 				hoard = append(hoard, make([]byte, 1<<20))
 			}
+		case "fill one string":
+			answer = strings.Repeat("x", 2<<30-1)[:1]
 		case "spin":
 			for count := 0; count >= 0; {
 				count++

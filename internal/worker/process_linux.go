@@ -1,0 +1,33 @@
+package worker
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// pipeBytes lets a large reply reach a worker in a few writes. With the usual 64 KiB, the two
+// processes take turns 16 times for each megabyte.
+const pipeBytes = 1 << 20
+
+// residentBytes returns the memory that a process has filled, without its mapped files, or 0 if that is not known.
+func residentBytes(pid int) int64 {
+	var size, resident, shared int64
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	_, _ = fmt.Sscan(string(text), &size, &resident, &shared)
+	return (resident - shared) * int64(os.Getpagesize())
+}
+
+// enlargePipe does nothing where the system refuses.
+func enlargePipe(pipe io.Writer) {
+	file, ok := pipe.(syscall.Conn)
+	if !ok {
+		return
+	}
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeBytes) })
+	}
+}
