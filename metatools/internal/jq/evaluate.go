@@ -2,38 +2,58 @@ package jq
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
-	"unicode/utf8"
+	"strings"
 
 	"github.com/itchyny/gojq"
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/worker"
 )
 
+// errMayQuotePart stands for an error whose message may show an object that was read only in part.
+var errMayQuotePart = errors.New("the filter failed on a part of its input")
+
 // evaluate runs a filter with no limit but that on its output.
 func evaluate(filter string, input []byte) worker.Frame {
-	values, count, err := collect(filter, input)
-	reply := worker.Frame{Kind: kindValues, Payload: values}
+	if !utf8.Valid(input) {
+		input = bytes.ToValidUTF8(input, []byte("\uFFFD"))
+	}
+	values, count, err := collect(filter, input, readPartly)
+	if errors.Is(err, errMayQuotePart) {
+		values, count, err = collect(filter, input, nil)
+	}
+	return reply(values, count, err)
+}
+
+// reply returns the frame for what collect gave.
+func reply(values []byte, count int, err error) worker.Frame {
+	frame := worker.Frame{Kind: kindValues, Payload: values}
 	if count == 1 {
-		reply = worker.Frame{Kind: kindValue, Payload: values[1 : len(values)-1]}
+		frame = worker.Frame{Kind: kindValue, Payload: values[1 : len(values)-1]}
 	}
 	if err == nil {
-		err = rawjson.Check(reply.Payload) // An object of the input may now be nested past the limit.
+		err = rawjson.Check(frame.Payload) // An object of the input may now be nested past the limit.
 	}
 	if err != nil {
 		// The message is cut, since error(.) would repeat the whole reply.
 		return worker.Frame{Kind: kindFailure, Payload: fmt.Appendf(nil, "%.500s", err)}
 	}
-	return reply
+	return frame
 }
 
 // collect returns a JSON array of the values that a filter gives. The filter gets no environment,
-// modules or further input.
-func collect(filter string, input []byte) (array []byte, count int, err error) {
+// modules or further input. choose is readPartly, or nil to read the whole input.
+func collect(filter string, input []byte, choose func(*gojq.Query) *nameSet) (array []byte, count int, err error) {
 	query, err := gojq.Parse(filter)
 	if err != nil {
 		return nil, 0, err
+	}
+	var names *nameSet
+	if choose != nil {
+		names = choose(query)
 	}
 	keepKeyOrder(query)
 	orders := newOrderTable()
@@ -42,12 +62,8 @@ func collect(filter string, input []byte) (array []byte, count int, err error) {
 		return nil, 0, err
 	}
 
-	if !utf8.Valid(input) {
-		input = bytes.ToValidUTF8(input, []byte("\uFFFD"))
-	}
-	r := rawjson.NewReader(input)
-	root := orders.decode(r)
-	if err := r.Finish(); err != nil {
+	root, err := orders.decoder.readInput(input, names)
+	if err != nil {
 		return nil, 0, fmt.Errorf("the reply is not JSON: %w", err)
 	}
 
@@ -59,6 +75,9 @@ func collect(filter string, input []byte) (array []byte, count int, err error) {
 			return append(e.out, ']'), count, nil
 		}
 		if err, failed := value.(error); failed {
+			if names != nil && strings.Contains(err.Error(), "{") {
+				err = errMayQuotePart
+			}
 			return nil, 0, err
 		}
 		e.comma(count)

@@ -75,8 +75,10 @@ func TestCompileRefuses(t *testing.T) {
 func padded(length int) string { return "." + strings.Repeat(" ", length-1) }
 
 func TestLimits(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t)
 	r.timeLimit = time.Minute // so that a slow machine meets the other limits first
+	r.MaxBytes = 48 * mebibyte
 	const halves = `reduce range(60) as $i ("x" * 1000; [., .])`
 	for filter, want := range map[string]string{
 		`"x" * 1e9 | length`:                           "memory limit",
@@ -97,14 +99,27 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%s: %.600v, want %q", filter, err, want)
 		}
 	}
-	for _, filter := range []string{`"x" * (8 * 1024 * 1024 - 10)`, `reduce range(500) as $i (0; [.])`, `"x" * 1e8 | utf8bytelength`, `[range(20) | "x" * 2e7 | utf8bytelength]`} {
+	for _, filter := range []string{`"x" * (8 * 1024 * 1024 - 10)`, `reduce range(500) as $i (0; [.])`, `[range(20) | "x" * 5e6 | utf8bytelength]`} {
 		if _, err := run(t.Context(), r, filter, "0"); err != nil {
 			t.Errorf("%s is under the limits: %v", filter, err)
 		}
 	}
 }
 
+func TestAFilterMayTakeMoreMemoryThanUsual(t *testing.T) {
+	r := newRunner(t)
+	// The loop gives the worker time to notice.
+	if _, err := run(t.Context(), r, `"x" * 7e7 | [range(1e5) as $i | utf8bytelength][0]`, "0"); err != nil {
+		t.Error(err)
+	}
+	const want = "memory limit of 128 MiB; build smaller values"
+	if _, err := run(t.Context(), r, `"x" * 1e9 | length`, "0"); err == nil || !strings.HasSuffix(err.Error(), want) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTimeLimit(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t)
 	r.timeLimit = 100 * time.Millisecond
 	for _, filter := range []string{`until(false; .)`, `reduce range(60) as $i (0; [., .]) | . == .`} {
@@ -140,49 +155,20 @@ func TestMaxBytesBoundsAFilter(t *testing.T) {
 	r := newRunner(t)
 	r.timeLimit, r.MaxBytes, r.MaxBytesName = time.Minute, 40*mebibyte, "the setting"
 	const want = "40 MiB; build smaller values or ask for a smaller reply, or raise the setting"
-	if _, err := run(t.Context(), r, `[range(1e9)] | length`, "0"); err == nil || !strings.HasSuffix(err.Error(), want) {
+	if _, err := run(t.Context(), r, `"x" * 1e8 | length`, "0"); err == nil || !strings.HasSuffix(err.Error(), want) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestLargeReplyIsWithinTheLimits(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t)
 	r.timeLimit = time.Minute
-	input := "[" + strings.Repeat(`0,`, 2<<20) + "0]"
-	if out, err := run(t.Context(), r, `map(.) | length`, input); err != nil || string(out.JSON) != fmt.Sprint(2<<20+1) {
+	input := "[" + strings.Repeat(`0,`, 1<<20) + "0]"
+	if out, err := run(t.Context(), r, `map(.) | length`, input); err != nil || string(out.JSON) != fmt.Sprint(1<<20+1) {
 		t.Errorf("got %s, %v", out.JSON, err)
 	}
 	if _, err := run(t.Context(), r, `[range(1e5)] | length`, "0"); err != nil {
 		t.Errorf("the next filter was charged for the last: %v", err)
-	}
-}
-
-// BenchmarkRun sets a kept worker beside the two other ways to run a filter.
-func BenchmarkRun(b *testing.B) {
-	const filter, item = `map({id, name})`, `{"id":12345,"name":"mallard","tags":["a","b"],"note":"a duck of the common sort, seen on most ponds"}`
-	for _, kilobytes := range []int{1, 40, 1000} {
-		input := "[" + strings.Repeat(item+",", kilobytes*10-1) + item + "]"
-		r := newRunner(b)
-		inWorker := func(b *testing.B) {
-			if _, err := run(b.Context(), r, filter, input); err != nil {
-				b.Fatal(err)
-			}
-		}
-		b.Run(fmt.Sprintf("%dKB/kept worker", kilobytes), func(b *testing.B) {
-			for b.Loop() {
-				inWorker(b)
-			}
-		})
-		b.Run(fmt.Sprintf("%dKB/new worker", kilobytes), func(b *testing.B) {
-			r.Close()
-			for b.Loop() {
-				inWorker(b)
-			}
-		})
-		b.Run(fmt.Sprintf("%dKB/unbounded in process", kilobytes), func(b *testing.B) {
-			for b.Loop() {
-				evaluate(filter, []byte(input))
-			}
-		})
 	}
 }

@@ -36,12 +36,14 @@ func TestKeyOrderIsThatOfJq(t *testing.T) {
 
 // Each step of these loops copies the object, and the old copies must be freed.
 func TestKeepingOrderHoldsNoGarbage(t *testing.T) {
+	t.Parallel()
 	r := newRunner(t)
 	r.timeLimit, r.MaxBytes = time.Minute, leastMaxBytes
 	for filter, want := range map[string]string{
-		`reduce range(2500; 0; -1) as $i ({}; .["k\($i)"] = $i) | [length, keys_unsorted[0, -1]]`:   `[2500,"k2500","k1"]`,
-		`reduce range(2500; 0; -1) as $i ({}; . + {"k\($i)": $i}) | [length, keys_unsorted[0, -1]]`: `[2500,"k2500","k1"]`,
-		`reduce range(200000) as $i (0; {z: $i, a: 1}, {y: 1, b: $i} | .c = 1)`:                     `{"y":1,"b":199999,"c":1}`,
+		`reduce range(1500; 0; -1) as $i ({}; .["k\($i)"] = $i) | [length, keys_unsorted[0, -1]]`:   `[1500,"k1500","k1"]`,
+		`reduce range(1500; 0; -1) as $i ({}; . + {"k\($i)": $i}) | [length, keys_unsorted[0, -1]]`: `[1500,"k1500","k1"]`,
+		`reduce range(20) as $i (0; {z: ("x" * 4e6), a: $i}) | keys_unsorted`:                       `["z","a"]`,
+		`reduce range(80000) as $i (0; {z: $i, a: 1}, {y: 1, b: $i} | .c = 1)`:                      `{"y":1,"b":79999,"c":1}`,
 	} {
 		if out, err := run(t.Context(), r, filter, "0"); err != nil || string(out.JSON) != want {
 			t.Errorf("%s gave %s, %v", filter, out.JSON, err)

@@ -55,7 +55,7 @@ def delpaths($paths):
   if $paths | type == "array" and length > 1 and all(type == "array" and all(.[:-1][]; type != "object"))
   then . as $before | try reduce ($paths | group_by(-length)[]) as $some (.; delete($some)) catch ($before | delete($paths))
   else delete($paths) end;
-def del(f): delpaths([path(f)]);
+def del(f): [path(f)] as $paths | _delete_keys($paths) // (_read_whole | delpaths($paths));
 
 def tostream:
   def events($path):

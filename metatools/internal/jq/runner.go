@@ -1,6 +1,7 @@
 package jq
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -27,8 +28,13 @@ func timeLimit(input int) time.Duration {
 	return 5*time.Second + time.Duration(input/(2*mebibyte))*time.Second
 }
 
-// usualMemory is enough for most filters, and small enough for several to run at once.
-func usualMemory(input int) int64 { return 56*mebibyte + 10*int64(input) }
+// usualMemory is enough for most filters, and small enough for several to run at once. Where objects
+// are small, it is their number that counts.
+func usualMemory(input []byte) int64 {
+	const perObject = 1200 // for itself, and for one that the filter makes of it
+	objects := int64(bytes.Count(input, []byte("{")))
+	return min(56*mebibyte+max(10*int64(len(input)), perObject*objects), memoryLimit(len(input)))
+}
 
 // memoryLimit allows for JSON that takes 40 times its size once it is decoded and iterated.
 func memoryLimit(input int) int64 { return 128*mebibyte + 40*int64(input) }
@@ -58,7 +64,7 @@ func (r *Runner) workers() *worker.Pool {
 	return r.pool
 }
 
-// Close stops the idle workers, which would otherwise end after 30 s or with the program.
+// Close stops the idle workers, which would otherwise end when they have been idle for a while, or with the program.
 func (r *Runner) Close() { r.workers().Close() }
 
 // Run applies f to input, which must be valid JSON. Pass a text body as a JSON string.
@@ -67,7 +73,7 @@ func (r *Runner) Run(ctx context.Context, f *Filter, input jsontext.Value) (Outp
 	timeout := cmp.Or(r.timeLimit, timeLimit(len(input)))
 	task := worker.Task{
 		// The CPU limit is out of reach within the timeout. It ends a worker whose server has died.
-		Limits:  worker.Limits{Memory: usualMemory(len(input)), CPU: 3 * timeout},
+		Limits:  worker.Limits{Memory: usualMemory(input), CPU: 3 * timeout},
 		Timeout: timeout,
 		Talk: func(conn *worker.Conn) error {
 			err := conn.Send(worker.Frame{Kind: kindFilter, Payload: []byte(f.text)}, worker.Frame{Kind: kindValue, Payload: input})
@@ -79,7 +85,7 @@ func (r *Runner) Run(ctx context.Context, f *Filter, input jsontext.Value) (Outp
 	}
 	err := r.workers().Run(ctx, task)
 	// A filter has no effects, so one that needs more memory than usual can run again.
-	if errors.Is(err, worker.ErrMemoryLimit) && task.Memory < r.maxBytes() {
+	if errors.Is(err, worker.ErrMemoryLimit) && task.Memory < min(r.maxBytes(), memoryLimit(len(input))) {
 		task.Memory = memoryLimit(len(input))
 		err = r.workers().Run(ctx, task)
 	}

@@ -1,6 +1,10 @@
 package jq
 
-import "github.com/duckfly-mcp/duckfly-mcp/internal/worker"
+import (
+	"runtime/debug"
+
+	"github.com/duckfly-mcp/duckfly-mcp/internal/worker"
+)
 
 const job worker.Job = "duckfly-mcp (jq)"
 
@@ -13,6 +17,9 @@ const (
 	kindFailure
 )
 
+// largeInput is the size from which a run is long beside the cost of pausing the collector.
+const largeInput = 128 << 10
+
 func init() { job.Serve(serveFilter) }
 
 // serveFilter is the worker's side of a run.
@@ -24,6 +31,12 @@ func serveFilter(conn *worker.Conn) (worker.Frame, error) {
 	input, err := conn.Receive()
 	if err != nil {
 		return worker.Frame{}, err
+	}
+	if len(input.Payload) > largeInput {
+		// Nearly all that a filter builds lives to its end. So the collector waits for the memory
+		// limit, or for the next run, when nothing is alive.
+		usual := debug.SetGCPercent(-1)
+		defer debug.SetGCPercent(usual)
 	}
 	return evaluate(string(filter.Payload), input.Payload), nil
 }

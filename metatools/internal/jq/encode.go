@@ -3,42 +3,12 @@ package jq
 import (
 	"encoding/json"
 	"fmt"
-	"unsafe"
+	"strconv"
 
 	"github.com/itchyny/gojq"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
-
-// decode reads one value for gojq. Numbers keep their text, and strings point into the input.
-func (t *orderTable) decode(r *rawjson.Reader) any {
-	switch r.Peek() {
-	case '{':
-		start, members := r.Offset(), object{}
-		for name := range r.Members() {
-			members[view(name)] = t.decode(r)
-		}
-		t.parsed[address(members)] = r.Since(start)
-		return members
-	case '[':
-		array := []any{}
-		for range r.Elements() {
-			array = append(array, t.decode(r))
-		}
-		return array
-	case '"':
-		return view(rawjson.Text(r.Value()))
-	case 't', 'f':
-		return rawjson.IsTrue(r.Value())
-	case 'n':
-		r.Value()
-		return nil
-	}
-	return json.Number(view(r.Value()))
-}
-
-// view is string(text) without the copy. The text must never change.
-func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // encoder writes gojq's values as compact JSON, with the keys of each object in their order.
 type encoder struct {
@@ -77,6 +47,8 @@ func (e *encoder) encode(value any, depth int) error {
 		e.out = rawjson.AppendString(e.out, value)
 	case json.Number:
 		e.out = append(e.out, value...)
+	case int:
+		e.out = strconv.AppendInt(e.out, int64(value), 10)
 	default:
 		scalar, _ := gojq.Marshal(value) // It never fails.
 		e.out = append(e.out, scalar...)
@@ -88,12 +60,16 @@ func (e *encoder) encode(value any, depth int) error {
 }
 
 func (e *encoder) encodeObject(members object, depth int) error {
-	if text := e.orders.parsed[address(members)]; text != nil && e.verbatim {
-		e.out = rawjson.AppendCompact(e.out, text)
-		return nil
+	order := e.orders.recorded(members)
+	if order == nil {
+		if parsed := e.orders.decoder.find(members); parsed != nil && e.verbatim {
+			e.out = rawjson.AppendCompact(e.out, parsed.text)
+			return nil
+		}
+		order = e.orders.orderOf(members)
 	}
 	e.out = append(e.out, '{')
-	for _, name := range e.orders.orderOf(members).keys {
+	for _, name := range order.keys {
 		e.out = rawjson.AppendMember(e.out, name, nil)
 		if err := e.encode(members[name], depth+1); err != nil {
 			return err
