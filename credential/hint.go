@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"unicode"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
 )
 
@@ -82,10 +84,17 @@ func (c *Call) sentSettings() (names []string) {
 	return names
 }
 
-// formHint points out a credential that may lack a prefix.
+// formHint points out a credential that may have more than the key in it, or lack a prefix.
 func (c *Call) formHint(schemes []string) string {
 	const longest = 300
 	s := c.access.set
+	for i, sent := range c.provided {
+		if v := c.access.provided[i]; sent != nil && v.name != "" && v.name != "Cookie" {
+			if form := unusualForm(sent.raw.Text); form != "" {
+				return fmt.Sprintf(" %s gave %s, and all of it was sent; it must give the credential alone.", v.setting, form)
+			}
+		}
+	}
 	for _, name := range schemes {
 		scheme, _ := s.scheme(name)
 		if _, isGiven := s.byScheme[name]; isGiven && scheme.Type == spec.SchemeAPIKey && scheme.Description != "" {
@@ -102,6 +111,21 @@ func (c *Call) formHint(schemes []string) string {
 		return v.fills(spec.InHeader, "Authorization") && v.text != "" && !strings.Contains(v.text, " ")
 	}) {
 		return " Authorization was sent with no word such as Bearer before the key; the scheme header:Authorization:Bearer adds it."
+	}
+	return ""
+}
+
+// unusualForm describes the text of a command or a file if it is unlike a credential, and is otherwise "".
+// A few APIs do take such values, so they are sent as they are.
+func unusualForm(text string) string {
+	name, value, _ := strings.Cut(text, "=")
+	switch {
+	case strings.HasPrefix(text, "{"):
+		return "a JSON object"
+	case strings.Trim(value, "=") != "" && secret.IsName(name):
+		return "a line of the form NAME=VALUE"
+	case strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) }):
+		return "text with an invisible character"
 	}
 	return ""
 }

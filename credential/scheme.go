@@ -95,11 +95,22 @@ func (s *Set) schemeValue(opts *settings.API, setting, name, text string) (value
 		if strings.Contains(text, "\n") {
 			return nil, errors.New("gave more than one line; it must give the credential alone")
 		}
+		if f.in != spec.InCookie { // There, quotes may belong to the value.
+			text = withoutQuotes(text)
+		}
 		v, err := f.value(text)
 		return []value{v}, err
 	}}
 	s.providers = append(s.providers, p)
 	return value{in: f.in, name: f.name, isSecret: true, setting: label, provider: p}, nil
+}
+
+// withoutQuotes drops the quotes that jq without -r, or echo on Windows, leaves around a credential.
+func withoutQuotes(text string) string {
+	if len(text) > 2 && (text[0] == '"' || text[0] == '\'') && strings.IndexByte(text[1:], text[0]) == len(text)-2 {
+		return text[1 : len(text)-1]
+	}
+	return text
 }
 
 // format is where a scheme's value goes, and how it is written there.

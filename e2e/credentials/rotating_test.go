@@ -126,6 +126,29 @@ func TestCommandsAtFault(t *testing.T) {
 	want(t, run(t, "call list", source(t, bearerScheme, api.url, "--credential", "key=canary", "--credential-file", "key=f")...), "both give key")
 }
 
+func TestCredentialFilesAsPeopleSaveThem(t *testing.T) {
+	t.Parallel()
+	api := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer canary" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})
+	k := newKey(t, "")
+	client := stdio(t, source(t, bearerScheme, api, "--credential-file", "key="+k.path))
+	for saved, part := range map[string]string{
+		"\uFEFFcanary\r\n": `"status":200`,
+		"\xff\xfec\x00a\x00n\x00a\x00r\x00y\x00\r\x00\n\x00": `"status":200`,
+		"\"canary\" \r\n":     `"status":200`,
+		"'Bearer canary'":     `"status":200`,
+		`{"token":"canary"}`:  "gave a JSON object",
+		"export TOKEN=canary": "NAME=VALUE",
+		"\u200Bcanary":        "invisible character",
+	} {
+		k.set(saved)
+		want(t, client.Call("list", "{}").Text(), part)
+	}
+}
+
 func TestSavedSettingsRunACommandOnlyIfPrivate(t *testing.T) {
 	t.Parallel()
 	api, k := newKeyedAPI(t, "canary-one-0001", 401), newKey(t, "canary-one-0001")

@@ -61,10 +61,17 @@ func TestCertificates(t *testing.T) {
 	fromNotepad := testkit.WriteFile(t, "both.pem", "\uFEFF"+strings.ReplaceAll(read(t, key)+read(t, cert), "\n", "\r\n"))
 	locked := testkit.WriteFile(t, "locked.pem", strings.ReplaceAll(read(t, key), "PRIVATE", "ENCRYPTED PRIVATE"))
 	der := testkit.WriteFile(t, "ca.cer", string(authority.Certificate.Raw))
+	// cat has joined two files, of which the first lacks its last line break. The others came from YAML and JSON.
+	bundle := testkit.WriteFile(t, "bundle.pem", "# Our authorities\n"+strings.TrimSpace(read(t, stranger.Path))+"\uFEFF"+read(t, authority.Path))
+	indented := testkit.WriteFile(t, "indented.pem", "  "+strings.ReplaceAll(read(t, cert), "\n", "\n  "))
+	oneLine := testkit.WriteFile(t, "line.pem", strings.ReplaceAll(read(t, key), "\n", `\n`))
+	cutOff := testkit.WriteFile(t, "cut.pem", read(t, stranger.Path)+read(t, authority.Path)[:100])
 	ca := "--ca-cert=" + authority.Path
 	for _, c := range []struct{ flags, parts []string }{
 		{[]string{ca, "--client-cert", cert, "--client-key", key}, []string{"hello ada Bearer [hidden"}},
 		{[]string{ca, "--client-cert", fromNotepad}, []string{"hello ada"}},
+		{[]string{"--ca-cert", bundle, "--client-cert", indented, "--client-key", oneLine}, []string{"hello ada"}},
+		{[]string{"--ca-cert", cutOff}, []string{"cut off"}},
 		{[]string{"--insecure", "--client-cert", fromNotepad}, []string{"hello ada", "warning: --insecure is set"}},
 		{nil, []string{"give its certificate with --ca-cert"}},
 		{[]string{"--ca-cert", stranger.Path}, []string{"did not sign"}},

@@ -7,12 +7,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"os"
 	"time"
-
-	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
 
 // ErrNoKey reports a file that should hold a client certificate's key, and does not.
@@ -52,7 +48,7 @@ func (t TLS) Config() (*tls.Config, error) {
 }
 
 func (t TLS) roots() (*x509.CertPool, error) {
-	data, err := t.readPEM("ca-cert", t.CACert)
+	data, err := ReadPEM(t.Name("ca-cert"), t.CACert)
 	if err != nil {
 		return nil, err
 	}
@@ -61,19 +57,19 @@ func (t TLS) roots() (*x509.CertPool, error) {
 		roots = x509.NewCertPool()
 	}
 	if !roots.AppendCertsFromPEM(data) {
-		return nil, fmt.Errorf("%s: %s holds no valid certificate; give the authority's certificate, not its key", t.Name("ca-cert"), t.CACert)
+		return nil, fmt.Errorf("%s: %s holds no valid certificate; give the authority's, in a block that starts with BEGIN CERTIFICATE", t.Name("ca-cert"), t.CACert)
 	}
 	return roots, nil
 }
 
 func (t TLS) clientCertificate() (*tls.Certificate, error) {
 	certSetting, keySetting := t.Name("client-cert"), t.Name("client-key")
-	certPEM, err := t.readPEM("client-cert", t.ClientCert)
+	certPEM, err := ReadPEM(certSetting, t.ClientCert)
 	if err != nil {
 		return nil, err
 	}
 	keyPath := cmp.Or(t.ClientKey, t.ClientCert)
-	keyPEM, err := t.readPEM("client-key", keyPath)
+	keyPEM, err := ReadPEM(keySetting, keyPath)
 	switch {
 	case err != nil:
 		return nil, err
@@ -92,31 +88,6 @@ func (t TLS) clientCertificate() (*tls.Certificate, error) {
 		return nil, fmt.Errorf("%s: the certificate in %s expired on %s; renew it", certSetting, t.ClientCert, end.Format(time.DateOnly))
 	}
 	return &pair, nil
-}
-
-func (t TLS) readPEM(setting, path string) ([]byte, error) {
-	const maxBytes = 4 << 20
-	// Such a value must not be quoted, since it may be a key.
-	if bytes.Contains([]byte(path), []byte("-----BEGIN")) {
-		return nil, fmt.Errorf("%s takes the path of a PEM file, not its content", t.Name(setting))
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Name(setting), err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Name(setting), err)
-	}
-	if len(data) > maxBytes {
-		return nil, fmt.Errorf("%s: %s is larger than 4 MiB, which is the limit for a PEM file", t.Name(setting), path)
-	}
-	data = textfile.Decode(data)
-	if !bytes.Contains(data, []byte("-----BEGIN ")) {
-		return nil, fmt.Errorf("%s: %s is not in PEM format; convert a .der or .cer file with `openssl x509 -inform der`, and a .p12 or .pfx file with `openssl pkcs12 -nodes`", t.Name(setting), path)
-	}
-	return data, nil
 }
 
 // The failures of a handshake that a setting can mend, as told by [TLSFault].

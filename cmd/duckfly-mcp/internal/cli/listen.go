@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+
+	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 )
 
 // windowsAddressInUse is WSAEADDRINUSE, which syscall.EADDRINUSE does not match.
@@ -32,18 +35,23 @@ func (l *listenFlags) listen(ctx context.Context) (net.Listener, error) {
 }
 
 // tlsConfig is nil for plain HTTP.
-func (l *listenFlags) tlsConfig() (config *tls.Config, err error) {
-	if (l.tlsCert == "") != (l.tlsKey == "") {
+func (l *listenFlags) tlsConfig() (*tls.Config, error) {
+	switch {
+	case l.tlsCert == "" && l.tlsKey == "":
+		return nil, nil
+	case l.tlsCert == "" || l.tlsKey == "":
 		return nil, usagef("HTTPS needs both --tls-cert and --tls-key")
 	}
-	if l.tlsCert != "" {
-		certificate, err := tls.LoadX509KeyPair(l.tlsCert, l.tlsKey)
-		if err != nil {
-			return nil, fmt.Errorf("cannot load the certificate: %w; --tls-cert and --tls-key take PEM files that belong together", err)
-		}
-		config = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	chain, chainErr := httpclient.ReadPEM("--tls-cert", l.tlsCert)
+	key, keyErr := httpclient.ReadPEM("--tls-key", l.tlsKey)
+	if err := cmp.Or(chainErr, keyErr); err != nil {
+		return nil, err
 	}
-	return config, nil
+	certificate, err := tls.X509KeyPair(chain, key)
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the certificate: %w; --tls-cert and --tls-key take PEM files that belong together, and a key with no passphrase", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}, nil
 }
 
 // probe reports whether the server could listen on that port now.

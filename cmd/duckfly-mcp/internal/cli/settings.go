@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,18 +11,19 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/atomicfile"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonc"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
 
 const (
-	settingsPath   = ".duckfly-mcp.json"
-	settingsFormat = 1
+	settingsPath     = ".duckfly-mcp.json"
+	settingsFormat   = 1
+	maxSettingsBytes = 1 << 20
 )
 
 // savedSettings is the file that the wizard saves. Every later release must open it.
@@ -64,20 +64,18 @@ func (v *settingValues) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func parseSettings(data []byte) (*savedSettings, error) {
-	data = textfile.Decode(data)
-	if len(bytes.TrimSpace(data)) == 0 {
-		return nil, errors.New("it is empty")
+func parseSettings(saved []byte) (*savedSettings, error) {
+	text := textfile.Decode(saved)
+	root, err := jsonc.Parse(text)
+	if err != nil {
+		return nil, err
 	}
-	// Standardize keeps every offset. Its errors may quote a secret, so the decoder below reports them.
-	if standard, err := hujson.Standardize(append(bytes.Clone(data), '\n')); err == nil {
-		data = standard
-	}
+	root.Standardize() // It keeps every offset.
+	data := root.Pack()
 	var s savedSettings
-	err := json.Unmarshal(data, &s, json.RejectUnknownMembers(true))
-	lineAt := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
+	err = json.Unmarshal(data, &s, json.RejectUnknownMembers(true))
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, fmt.Errorf("line %d is not valid JSON in UTF-8, or repeats a name", lineAt(syntax.ByteOffset))
+		return nil, jsonc.ErrorAt(text, int(syntax.ByteOffset), "a name is repeated, or a text is not valid Unicode")
 	}
 	_ = json.Unmarshal(rawjson.Get(data, "formatVersion"), &s.FormatVersion) // The decoder may have stopped before it.
 	if s.FormatVersion > settingsFormat {
@@ -88,7 +86,7 @@ func parseSettings(data []byte) (*savedSettings, error) {
 		if errors.Is(err, json.ErrUnknownName) {
 			fault = `is unknown; settings go under "flags"`
 		}
-		return nil, fmt.Errorf("line %d: %q %s", lineAt(wrong.ByteOffset), wrong.JSONPointer.LastToken(), fault)
+		return nil, jsonc.ErrorAt(text, int(wrong.ByteOffset), fmt.Sprintf("%q %s", wrong.JSONPointer.LastToken(), fault))
 	}
 	if err == nil && s.FormatVersion != settingsFormat {
 		err = errors.New("it has no formatVersion")
@@ -111,7 +109,10 @@ func readSettingsFile() (data []byte, isOwn bool, err error) {
 	opened, openedErr := file.Stat()
 	named, namedErr := os.Lstat(settingsPath)
 	isOwn = openedErr == nil && namedErr == nil && os.SameFile(opened, named) && isPrivate(file, opened)
-	data, err = io.ReadAll(file)
+	data, err = io.ReadAll(io.LimitReader(file, maxSettingsBytes+1))
+	if len(data) > maxSettingsBytes {
+		err = errors.New("it is larger than the limit of 1 MiB")
+	}
 	return data, isOwn, err
 }
 
