@@ -50,13 +50,14 @@ func flagReference() string {
 		}
 	}
 	var out strings.Builder
-	out.WriteString("\n`client-config` takes the flags of API mode and of the Bridge table. \"Shell\" is `tools`, `call` and `check`.\n")
+	out.WriteString("\nIn the last column, \"shell\" stands for `call`, `check`, `run` and `tools`, and `login` also stands for `logout`.\n" +
+		"`client-config` takes the flags of API mode and of the bridge.\n")
 	for _, g := range append(groups, groupRun) {
 		fmt.Fprintf(&out, "\n### %s\n\n| Flag | Variable | Meaning | Commands |\n|---|---|---|---|\n", strings.Replace(string(g), string(groupRun), "Other flags", 1))
 		for _, r := range rows {
 			if r.group == g {
-				commands := strings.NewReplacer("call, check, client-config, tools", "shell", "call, check, tools", "shell", ", client-config", "")
-				fmt.Fprintf(&out, "%s %s |\n", r.text, commands.Replace(strings.Join(r.commands, ", ")))
+				commands := strings.NewReplacer("call, check, login, logout, run, tools", "shell, login", "call, check, run, tools", "shell", ", logout", "")
+				fmt.Fprintf(&out, "%s %s |\n", r.text, commands.Replace(strings.ReplaceAll(strings.Join(r.commands, ", "), ", client-config", "")))
 			}
 		}
 	}
