@@ -112,10 +112,8 @@ func (s *Server) review(ctx context.Context, p *policy.Policy) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	var tools []*catalog.Tool
 	hasTools := map[string]bool{}
 	for _, entry := range s.Tools() {
-		tools = append(tools, entry.Tool)
 		hasTools[entry.Tool.Server] = true
 	}
 	var unlisted []string
@@ -124,5 +122,5 @@ func (s *Server) review(ctx context.Context, p *policy.Policy) ([]string, error)
 			unlisted = append(unlisted, source.Name)
 		}
 	}
-	return p.Review(tools, unlisted), nil
+	return p.Review(s.catalog.Patterns(), unlisted), nil
 }

@@ -32,7 +32,7 @@ func (b *Bridge) readPage(ctx context.Context, req *catalog.Request) (catalog.Re
 	server, _ := url.QueryUnescape(escaped) // A malformed name becomes "", which no server has.
 	c := b.configured.Load().byName[server]
 	if c == nil || !c.awaitShown(ctx) {
-		return catalog.Result{}, resourceNotFound(req.Name, "no server has the resource %.200q", req.Name)
+		return catalog.Result{}, catalog.ResourceNotFound(req.Name, "no server has the resource %.200q", req.Name)
 	}
 	own := pageScheme + rest
 	result, err := c.send(ctx, backend.Call, childRequest{from: req, kind: catalog.Resources, name: own})

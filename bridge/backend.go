@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 )
@@ -66,9 +64,4 @@ func (c *child) openBackend(ctx context.Context, settings config.Server, hooks b
 		return c.openAPI(ctx, settings, hooks)
 	}
 	return c.connect(ctx, settings, hooks)
-}
-
-// noCompletions is the result of completion/complete for a child that offers none.
-func noCompletions() catalog.Result {
-	return catalog.Result{JSON: jsontext.Value(`{"completion":{"values":[]}}`)}
 }

@@ -45,7 +45,7 @@ func (c *child) openAPI(ctx context.Context, settings config.Server, hooks backe
 	a := &apiBackend{ctx: ctx}
 	publish := func(contents catalog.Contents) {
 		a.current.Store(newAPIContents(contents))
-		for kind := range kindCount {
+		for kind := range catalog.KindCount {
 			hooks.listChanged(kind)
 		}
 	}
@@ -90,7 +90,7 @@ func (a *apiBackend) Complete(ctx context.Context, req childRequest) (catalog.Re
 		return catalog.Result{}, err
 	}
 	if entry.Complete == nil {
-		return noCompletions(), nil
+		return catalog.NoCompletions(), nil
 	}
 	return runLocally(ctx, req, entry.Complete)
 }
@@ -101,7 +101,7 @@ func (a *apiBackend) find(ctx context.Context, req childRequest) (*catalog.Entry
 	case entry != nil || err != nil:
 		return entry, err
 	case req.kind == catalog.Resources:
-		return nil, resourceNotFound(req.name, "the API has no resource %.200q", req.name)
+		return nil, catalog.ResourceNotFound(req.name, "the API has no resource %.200q", req.name)
 	}
 	return nil, jsonrpc.Errorf(jsonrpc.InvalidParams, "the API has no %v %.200q", req.kind, req.name)
 }

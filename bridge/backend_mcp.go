@@ -101,7 +101,7 @@ func (conn *connection) Complete(ctx context.Context, req childRequest) (catalog
 	out := client.Request{Method: mcp.MethodCompletionComplete, Name: req.name, More: params, For: req.from, Timeout: req.timeout}
 	result, err := conn.child.exchange(ctx, conn, &out)
 	if hasCode(err, jsonrpc.MethodNotFound) {
-		return noCompletions(), nil // the bridge offers completions whether or not this child does
+		return catalog.NoCompletions(), nil // the bridge offers completions whether or not this child does
 	}
 	return result, err
 }

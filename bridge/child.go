@@ -51,9 +51,6 @@ const (
 	failed                // calls fail, while the supervisor tries again
 )
 
-// kindCount is the number of lists that a child has.
-const kindCount = catalog.Templates + 1
-
 // status is the state of a child at one time. It never changes once it is stored.
 type status struct {
 	settings config.Server
@@ -71,14 +68,14 @@ type status struct {
 
 	// lists and instructions are what callers are offered. They outlast a crash, so that a quick
 	// restart changes no list.
-	lists        [kindCount]*itemList
+	lists        [catalog.KindCount]*itemList
 	instructions string
 	// hasUnlistedResources is set if the child may serve URIs that its lists do not cover.
 	hasUnlistedResources bool
 	// listedAt is when the lists of an idle child were last known to be right. It is zero if they never expire.
 	listedAt time.Time
 	// lastLists are the latest lists that the child has given, even if it has stopped since.
-	lastLists [kindCount]*itemList
+	lastLists [catalog.KindCount]*itemList
 
 	replaced chan struct{} // closed when another status takes this one's place
 }

@@ -21,7 +21,7 @@ type instance struct {
 
 	recorder *listRecorder // of the launch that this is a run of
 
-	lists           [kindCount]listState
+	lists           [catalog.KindCount]listState
 	hasUnsavedLists atomic.Bool
 
 	listChanged, callTimedOut, callCancelled signal

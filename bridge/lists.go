@@ -54,7 +54,7 @@ func (c *child) followLists(inst *instance) {
 }
 
 func (c *child) relistChanged(inst *instance) (asked bool) {
-	for kind := range kindCount {
+	for kind := range catalog.KindCount {
 		if c.relist(inst.ctx, inst, kind) {
 			asked = true
 		}

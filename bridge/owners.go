@@ -21,7 +21,7 @@ const maxOwnedNames = 200_000
 // It is safe for concurrent use, and its zero value is empty.
 type ownerTable struct {
 	mu     sync.RWMutex
-	byName [kindCount]map[string]*child
+	byName [catalog.KindCount]map[string]*child
 	// templates are the granted templates, oldest first. The first that matches a URI decides whose it is.
 	templates []uriTemplate
 }
@@ -98,18 +98,18 @@ func (t *ownerTable) transfer(from, to *child) {
 // name gets it, even for a tool that it hides. So that this does not depend on which children are up, a name
 // is held back while an earlier entry that could offer it has never given its list.
 func (p *publication) grantNames(owners *ownerTable) {
-	var unknown [kindCount][]string // the prefixes of the earlier entries whose lists are not known
+	var unknown [catalog.KindCount][]string // the prefixes of the earlier entries whose lists are not known
 	for i, c := range p.children {
 		s := p.statuses[i]
 		if s.reason == config.ReasonNotInOnly {
 			continue
 		}
-		for kind := range kindCount {
+		for kind := range catalog.KindCount {
 			if list := s.lastLists[kind]; list != nil {
 				p.grantList(owners, c, kind, s.settings.Prefix, list, unknown[kind])
 			}
 		}
-		for kind := range kindCount {
+		for kind := range catalog.KindCount {
 			if !s.hasListed(kind) {
 				unknown[kind] = append(unknown[kind], s.settings.Prefix)
 			}

@@ -158,7 +158,7 @@ func (c *child) launchLocked(settings config.Server) {
 	next.phase = idle
 	switch {
 	case settings.ListsDifferByCaller() && !c.bridge.opts.StartAll:
-		for kind := range kindCount {
+		for kind := range catalog.KindCount {
 			next.lists[kind] = &itemList{}
 		}
 		next.hasUnlistedResources = true

@@ -8,7 +8,6 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonrpc"
-	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
 
 // readResource answers every resources/read.
@@ -68,13 +67,13 @@ func (b *Bridge) withHolder(ctx context.Context, uri string, use func(c *child, 
 			return nil, err
 		case c.seenBy(ctx).deniesResource(err):
 		case isLast:
-			return nil, resourceNotFound(uri, "no server gave the resource %.200q: %v", uri, err)
+			return nil, catalog.ResourceNotFound(uri, "no server gave the resource %.200q: %v", uri, err)
 		default:
-			return nil, resourceNotFound(uri, "the resource %.200q may belong to server %q, so no other was asked; to ask one, use bridge://SERVER/%.200s (%v)",
+			return nil, catalog.ResourceNotFound(uri, "the resource %.200q may belong to server %q, so no other was asked; to ask one, use bridge://SERVER/%.200s (%v)",
 				uri, c.name, uri, err)
 		}
 	}
-	return nil, resourceNotFound(uri, "no server has the resource %.200q", uri)
+	return nil, catalog.ResourceNotFound(uri, "no server has the resource %.200q", uri)
 }
 
 // possibleHolders returns the children that may have a URI that nobody owns, in the file's order. The list
@@ -121,12 +120,4 @@ func (s *status) listsNoResources() bool {
 func (c *child) deniesResource(err error) bool {
 	return hasCode(err, jsonrpc.ResourceNotFound) || hasCode(err, jsonrpc.InvalidParams) || hasCode(err, jsonrpc.MethodNotFound) ||
 		isProtocolError(err) && c.status().listsNoResources()
-}
-
-func resourceNotFound(uri, format string, args ...any) error {
-	failure := jsonrpc.Errorf(jsonrpc.ResourceNotFound, format, args...)
-	failure.Data = rawjson.Marshal(struct {
-		URI string `json:"uri"`
-	}{uri})
-	return failure
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonrpc"
-	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
 
 // Live is a source that relays other servers, whose contents come and go while it is served.
@@ -59,21 +58,22 @@ type set struct {
 	instructions    string
 	instructionsFor func(View) string
 	reloader        Reloader
-	lists           [kindCount]*list
-	corrections     corrections
+	lists           [KindCount]*list
+	patterns        *Patterns
 }
 
 // New returns a catalog of contents. live is nil for a source that relays no other server.
 func New(contents Contents, live Live) *Catalog {
 	c := &Catalog{live: live, source: contents, watchers: map[*func(Event)]struct{}{}}
-	c.current.Store(newSet(contents))
+	c.current.Store(c.newSet(contents))
 	return c
 }
 
-func newSet(c Contents) *set {
+func (c *Catalog) newSet(contents Contents) *set {
 	return &set{
-		instructions: c.Instructions, instructionsFor: c.InstructionsFor, reloader: c.Reloader,
-		lists: [...]*list{newList(c.Tools), newList(c.Prompts), newList(c.Resources), newList(c.Templates)},
+		instructions: contents.Instructions, instructionsFor: contents.InstructionsFor, reloader: contents.Reloader,
+		lists:    [...]*list{newList(contents.Tools), newList(contents.Prompts), newList(contents.Resources), newList(contents.Templates)},
+		patterns: c.newPatterns(contents.Tools, c.current.Load()),
 	}
 }
 
@@ -85,7 +85,7 @@ func (c *Catalog) SetFrontend(f Frontend) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.frontend = f
-	c.current.Store(newSet(f.Present(c.source)))
+	c.current.Store(c.newSet(f.Present(c.source)))
 }
 
 // Servers returns the source if its tools belong to named servers, and otherwise nil.
@@ -112,7 +112,7 @@ func (c *Catalog) List(ctx context.Context, kind Kind) []jsontext.Value {
 		c.live.Settle(ctx, kind)
 	}
 	published := c.current.Load().lists[kind]
-	own, differs := c.Personalize(ctx, kind, published.entries)
+	own, differs := c.Personalize(ctx, kind, published.listed)
 	if view := c.View(ctx); view.HidesTools() {
 		own, differs = view.reword(own), true
 	}
@@ -156,7 +156,7 @@ func (c *Catalog) Complete(ctx context.Context, kind Kind, req *Request) (Result
 		return Result{}, err
 	}
 	if entry.Complete == nil {
-		return Result{JSON: jsontext.Value(`{"completion":{"values":[]}}`)}, nil
+		return NoCompletions(), nil
 	}
 	c.View(ctx).restrict(req)
 	return entry.Complete(ctx, req)
@@ -189,11 +189,11 @@ func (c *Catalog) require(ctx context.Context, kind Kind, name string) (*Entry, 
 	for _, entry := range c.View(ctx).Filter(kind, slices.Collect(maps.Values(c.current.Load().lists[kind].byName))) {
 		known = append(known, entry.Name)
 	}
-	failure := &jsonrpc.Error{Code: jsonrpc.InvalidParams, Message: fmt.Sprintf("unknown %v %.200q%s", kind, name, DidYouMean(name, known))}
+	message := fmt.Sprintf("unknown %v %.200q%s", kind, name, DidYouMean(name, known))
 	if kind == Resources {
-		failure.Code, failure.Data = jsonrpc.ResourceNotFound, rawjson.With(nil, "uri", rawjson.AppendString(nil, name))
+		return nil, ResourceNotFound(name, "%s", message)
 	}
-	return nil, failure
+	return nil, &jsonrpc.Error{Code: jsonrpc.InvalidParams, Message: message}
 }
 
 func (c *Catalog) published(kind Kind, name string) *Entry {

@@ -11,7 +11,8 @@ const (
 	Prompts
 	Resources
 	Templates
-	kindCount
+	// KindCount is the number of kinds.
+	KindCount
 )
 
 // String returns the name of one entry of the kind, for messages.

@@ -35,7 +35,7 @@ func (c *Catalog) Publish(contents Contents) {
 	if c.frontend != nil {
 		contents = c.frontend.Present(contents)
 	}
-	next := newSet(contents)
+	next := c.newSet(contents)
 	previous := c.current.Swap(next)
 	changed := func(kind Kind) bool { return !next.lists[kind].looksLike(previous.lists[kind]) }
 	if changed(Tools) {

@@ -20,7 +20,7 @@ type Policy interface {
 // may have changed. The first must be set before the catalog is served.
 func (c *Catalog) SetPolicy(policy Policy) {
 	c.policy.Store(&policy)
-	c.current.Load().corrections.rules.Clear()
+	c.Patterns().corrected.Clear()
 	for _, method := range []string{ToolsChanged, PromptsChanged, ResourcesChanged} {
 		c.Raise(Event{Method: method})
 	}
@@ -55,7 +55,7 @@ func (c *Catalog) ViewFor(caller *Caller) View {
 		proved = caller.Identity
 	}
 	if rule := (*policy).RuleFor(proved); rule != nil {
-		v.rule = c.corrected(rule)
+		v.rule = c.Patterns().correct(rule)
 	} else {
 		v.rule, v.isEmpty = &Rule{Exclude: []string{"*"}}, true
 	}

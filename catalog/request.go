@@ -111,6 +111,9 @@ func (r *Request) Reserve(bytes int) error {
 	return r.Budget.Reserve(bytes)
 }
 
+// Adopt lets a request that did not come through Call use Invoke, with the catalog's interceptor around each call.
+func (c *Catalog) Adopt(req *Request) { req.catalog = c }
+
 // Invoke calls a tool on behalf of this request, as a Router does, along the one call path.
 func (r *Request) Invoke(ctx context.Context, tool *Entry, arguments jsontext.Value) (Result, error) {
 	if r.ReadOnly && (tool.Tool == nil || !tool.Tool.ReadOnly) {

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/buffer"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonrpc"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
 
@@ -33,6 +34,16 @@ func Text[T ~string | ~[]byte](text T) Result {
 // Failure returns a tool error of one text block.
 func Failure(format string, args ...any) Result {
 	return Result{JSON: append(textContent(fmt.Sprintf(format, args...)), `,"isError":true}`...), IsError: true}
+}
+
+// NoCompletions returns the result of completion/complete that offers no values.
+func NoCompletions() Result { return Result{JSON: jsontext.Value(`{"completion":{"values":[]}}`)} }
+
+// ResourceNotFound returns the protocol's error for a URI that leads to no resource.
+func ResourceNotFound(uri, format string, args ...any) error {
+	failure := jsonrpc.Errorf(jsonrpc.ResourceNotFound, format, args...)
+	failure.Data = rawjson.With(nil, "uri", rawjson.AppendString(nil, uri))
+	return failure
 }
 
 func textContent[T ~string | ~[]byte](text T) []byte {

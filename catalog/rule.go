@@ -53,23 +53,32 @@ func (m matcher) match(pattern, name string) bool {
 }
 
 func (t *Tool) matches(pattern string, m matcher) bool {
-	if t.matchesRoute(pattern, m) {
+	if t.IsOperation() && t.matchesRoute(pattern, m) {
 		return true
 	}
-	qualifier := ""
-	if t.Server != "" {
-		qualifier = t.Server + "__"
-		if len(pattern) > len(qualifier) && m.match(pattern[:len(qualifier)], qualifier) && t.matchesRoute(pattern[len(qualifier):], m) {
-			return true
+	if t.Server == "" {
+		return m.match(pattern, t.Name) || t.OperationID != "" && m.match(pattern, t.OperationID)
+	}
+	if m == exactCase && !mayStartWith(pattern, t.Server) {
+		return false // Most patterns are for another server, and this spares them the joined names.
+	}
+	if end := len(t.Server) + len("__"); t.IsOperation() && len(pattern) > end && m.match(pattern[:end], t.Server+"__") && t.matchesRoute(pattern[end:], m) {
+		return true
+	}
+	return m.match(pattern, t.Server+"__"+t.Name) || t.OperationID != "" && m.match(pattern, t.Server+"__"+t.OperationID)
+}
+
+// mayStartWith reports whether a pattern could match a text that starts with prefix.
+func mayStartWith(pattern, prefix string) bool {
+	for i := range len(prefix) {
+		if i == len(pattern) || pattern[i] != prefix[i] {
+			return i < len(pattern) && (pattern[i] == '*' || pattern[i] == '?')
 		}
 	}
-	return m.match(pattern, qualifier+t.Name) || t.OperationID != "" && m.match(pattern, qualifier+t.OperationID)
+	return true
 }
 
 func (t *Tool) matchesRoute(pattern string, m matcher) bool {
-	if !t.IsOperation() {
-		return false
-	}
 	if wanted, isTag := strings.CutPrefix(pattern, "tag:"); isTag {
 		return slices.ContainsFunc(t.Tags, func(tag string) bool { return glob.MatchFold(strings.TrimSpace(wanted), tag) })
 	}
@@ -121,13 +130,9 @@ func (r *Rule) namesServer(server string) bool {
 func (r *Rule) mayReachServer(server string, isAPI bool) bool {
 	qualifier := server + "__"
 	mayMatch := func(pattern string) bool {
-		start := pattern
-		if wildcard := strings.IndexAny(pattern, "*?"); wildcard >= 0 {
-			start = pattern[:wildcard]
-		}
 		method, _, hasMethod := strings.Cut(pattern, " ")
 		isRoute := strings.HasPrefix(pattern, "tag:") || strings.HasPrefix(pattern, "/") || hasMethod && !strings.Contains(method, "__")
-		return isRoute && isAPI || strings.HasPrefix(start, qualifier) || start != pattern && strings.HasPrefix(qualifier, start)
+		return isRoute && isAPI || mayStartWith(pattern, qualifier)
 	}
 	return !r.excludesServer(server) && (len(r.Include) == 0 || slices.ContainsFunc(r.Include, mayMatch))
 }

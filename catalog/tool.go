@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/outline"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/pagingrule"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
 
@@ -37,6 +38,17 @@ type Tool struct {
 	Schemas Schemas
 	// Paging is nil unless the source states how the tool pages.
 	Paging *PagingRule
+}
+
+// PagingRule states how a tool pages. It has the fields of x-mcp-paging.
+type PagingRule = pagingrule.Rule
+
+// qualifier is what a policy puts before the tool's name: SERVER__ in a bridge, and otherwise nothing.
+func (t *Tool) qualifier() string {
+	if t.Server == "" {
+		return ""
+	}
+	return t.Server + "__"
 }
 
 // IsOperation reports whether the tool calls an HTTP API.

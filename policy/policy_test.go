@@ -102,7 +102,9 @@ func TestReviewNamesWhatHasNoEffect(t *testing.T) {
 	p := load(t, `{"rules": [
 		{"include": ["tickets__*", "ticket__get", "down__get"], "exclude": ["DROP", "t_drop", "*purge*", "tickets__dorp"]},
 		{"when": {"scope": "a"}}]}`)
-	tools := []*catalog.Tool{{Server: "tickets", Name: "get"}, {Server: "tickets", Name: "drop", ListedName: "t_drop"}}
+	tools := catalog.New(catalog.Contents{Tools: []*catalog.Entry{
+		{Tool: &catalog.Tool{Server: "tickets", Name: "get"}}, {Tool: &catalog.Tool{Server: "tickets", Name: "drop", ListedName: "t_drop"}},
+	}}, nil).Patterns()
 	want := []string{
 		`rule 1: include "ticket__get" matches no tool; did you mean tickets__get or tickets__*?`,
 		`rule 1: exclude "*purge*" matches no tool; use SERVER__TOOL, in which * stands for any text`,

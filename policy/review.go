@@ -7,48 +7,61 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 )
 
-// Review returns a warning for each part of the policy that has no effect, and so may be a slip. tools are all
-// that the source has, and unlisted names the servers whose tools are not known.
-func (p *Policy) Review(tools []*catalog.Tool, unlisted []string) []string {
-	var warnings []string
-	advice := map[string]string{} // by field and pattern; empty for a pattern that matches
-	hasTools := func(server string) bool {
-		return slices.ContainsFunc(tools, func(tool *catalog.Tool) bool { return tool.Server == server })
-	}
-	check := func(number int, field string, patterns []string, matches func(*catalog.Tool, string) bool) {
-		for _, pattern := range patterns {
-			text, isKnown := advice[field+pattern]
-			if !isKnown && !slices.ContainsFunc(tools, func(tool *catalog.Tool) bool { return matches(tool, pattern) }) &&
-				!slices.ContainsFunc(unlisted, func(server string) bool { return catalog.NamesServer(pattern, server) }) {
-				text = suggest(pattern, tools, len(warnings))
-				if field == "exclude" && catalog.NearPatterns(pattern, tools, hasTools) != nil {
-					text = ", so the tools that are one typing mistake away are hidden" + text
-				}
-			}
-			advice[field+pattern] = text
-			if text != "" {
-				warnings = append(warnings, fmt.Sprintf("rule %d: %s %q matches no tool%s", number, field, pattern, text))
-			}
-		}
-	}
-	for i, r := range p.rules {
-		check(i+1, "include", r.grant.Include, (*catalog.Tool).IsIncludedBy)
-		check(i+1, "exclude", r.grant.Exclude, (*catalog.Tool).IsExcludedBy)
-		if len(r.when) == 0 && i+1 < len(p.rules) {
-			warnings = append(warnings, fmt.Sprintf(`rule %d has no "when" and fits everyone, so no later rule applies; put it last`, i+1))
+// maxSuggestions is how many warnings name similar tools, since those take long to find in a large API.
+const maxSuggestions = 20
+
+// Review returns a warning for each part of the policy that has no effect, and so may be a mistake. tools are
+// the source's, and unlisted names the servers whose tools are not known.
+func (p *Policy) Review(tools *catalog.Patterns, unlisted []string) []string {
+	r := reviewer{tools: tools, unlisted: unlisted, faults: map[[2]string]string{}}
+	for i, rule := range p.rules {
+		r.checkPatterns(i+1, "include", rule.grant.Include)
+		r.checkPatterns(i+1, "exclude", rule.grant.Exclude)
+		if len(rule.when) == 0 && i+1 < len(p.rules) {
+			r.warnings = append(r.warnings, fmt.Sprintf(`rule %d has no "when" and fits everyone, so no later rule applies; put it last`, i+1))
 		}
 	}
 	if len(p.rules) == 0 {
-		warnings = append(warnings, "there is no rule, so nobody gets a tool")
+		r.warnings = append(r.warnings, "there is no rule, so nobody gets a tool")
 	}
-	return warnings
+	return r.warnings
 }
 
-// suggest looks for similar names only for the first few warnings, since that takes long in a large API.
-func suggest(pattern string, tools []*catalog.Tool, earlierWarnings int) string {
-	const maxSuggestions = 20
-	if earlierWarnings >= maxSuggestions {
-		return "; correct it or remove it"
+type reviewer struct {
+	tools    *catalog.Patterns
+	unlisted []string
+	// faults remembers the results of faultOf, by field and pattern.
+	faults   map[[2]string]string
+	warnings []string
+}
+
+func (r *reviewer) checkPatterns(rule int, field string, patterns []string) {
+	for _, pattern := range patterns {
+		key := [2]string{field, pattern}
+		if _, isKnown := r.faults[key]; !isKnown {
+			r.faults[key] = r.faultOf(field, pattern)
+		}
+		if fault := r.faults[key]; fault != "" {
+			r.warnings = append(r.warnings, fmt.Sprintf("rule %d: %s %q %s", rule, field, pattern, fault))
+		}
 	}
-	return catalog.SuggestPattern(pattern, tools)
+}
+
+// faultOf says what is wrong with a pattern, or returns "".
+func (r *reviewer) faultOf(field, pattern string) string {
+	matches := r.tools.Includes
+	if field == "exclude" {
+		matches = r.tools.Excludes
+	}
+	if matches(pattern) || slices.ContainsFunc(r.unlisted, func(server string) bool { return catalog.NamesServer(pattern, server) }) {
+		return ""
+	}
+	fault := "matches no tool"
+	if field == "exclude" && r.tools.Near(pattern) != nil {
+		fault += ", so the tools that are one typing mistake away are hidden"
+	}
+	if len(r.warnings) >= maxSuggestions {
+		return fault + "; correct it or remove it"
+	}
+	return fault + r.tools.Suggest(pattern)
 }

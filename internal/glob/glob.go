@@ -21,17 +21,28 @@ func match(pattern, name string, fold bool) bool {
 	var sawStar bool
 	var retryPattern, retryName string
 	for name != "" {
-		if strings.HasPrefix(pattern, "*") {
+		if pattern != "" && pattern[0] == '*' {
 			pattern = pattern[1:]
+			if pattern == "" {
+				return true
+			}
 			sawStar, retryPattern, retryName = true, pattern, name
 			continue
 		}
-		wanted, got := firstCharacter(pattern), firstCharacter(name)
+		wanted, wantedSize := utf8.DecodeRuneInString(pattern)
+		got, gotSize := utf8.DecodeRuneInString(name)
+		var fits bool
+		if wanted < utf8.RuneSelf && got < utf8.RuneSelf {
+			fits = wanted == got || fold && lowerASCII(wanted) == lowerASCII(got)
+		} else {
+			fits = pattern[:wantedSize] == name[:gotSize] || fold && strings.EqualFold(pattern[:wantedSize], name[:gotSize])
+		}
 		switch {
-		case wanted == "?" || wanted == got || fold && strings.EqualFold(wanted, got):
-			pattern, name = pattern[len(wanted):], name[len(got):]
+		case fits || wanted == '?':
+			pattern, name = pattern[wantedSize:], name[gotSize:]
 		case sawStar:
-			retryName = retryName[len(firstCharacter(retryName)):]
+			_, size := utf8.DecodeRuneInString(retryName)
+			retryName = retryName[size:]
 			pattern, name = retryPattern, retryName
 		default:
 			return false
@@ -40,7 +51,9 @@ func match(pattern, name string, fold bool) bool {
 	return strings.Trim(pattern, "*") == ""
 }
 
-func firstCharacter(text string) string {
-	_, size := utf8.DecodeRuneInString(text)
-	return text[:size]
+func lowerASCII(c rune) rune {
+	if 'A' <= c && c <= 'Z' {
+		return c + 'a' - 'A'
+	}
+	return c
 }

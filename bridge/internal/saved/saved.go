@@ -86,7 +86,7 @@ func Read(path string) (*Record, error) {
 		return nil, fmt.Errorf("the file has version %d, not %d", f.Version, version)
 	}
 	r := &Record{f.ListedAt, f.Instructions, f.HasUnlistedResources, map[catalog.Kind][]*catalog.Entry{}, f.History}
-	for kind := range catalog.Templates + 1 {
+	for kind := range catalog.KindCount {
 		definitions := f.Lists[kind.String()]
 		if definitions == nil {
 			continue
