@@ -2,7 +2,6 @@ package duckfly
 
 import (
 	"context"
-	"path/filepath"
 	"strings"
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge"
@@ -10,6 +9,7 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/credential"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/prose"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/userpath"
 	"github.com/duckfly-mcp/duckfly-mcp/proxy"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
@@ -125,19 +125,12 @@ func (b Bridge) completeCredentials(server string, given *settings.API) {
 
 // loginCommand has absolute paths, since the user will run it in another folder.
 func (b Bridge) loginCommand(server string) string {
-	words := []string{serverName, "login", "--config", absolutePath(b.Config)}
+	words := []string{serverName, "login", "--config", userpath.Absolute(b.Config)}
 	if b.StateDir != "" {
-		words = append(words, "--state-dir", absolutePath(b.StateDir))
+		words = append(words, "--state-dir", userpath.Absolute(b.StateDir))
 	}
 	if strings.HasPrefix(server, "-") {
 		words = append(words, "--")
 	}
 	return prose.ShellLine(append(words, server))
-}
-
-func absolutePath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		return absolute
-	}
-	return path
 }

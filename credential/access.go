@@ -31,7 +31,8 @@ func (s *Set) For(detail *spec.Detail) *Access {
 	requirement, met := s.bestRequirement(detail.Security)
 	var asked, declared []value
 	for _, name := range slices.Sorted(maps.Keys(s.byScheme)) {
-		if v := s.byScheme[name]; names(requirement, name) {
+		v := s.byScheme[name]
+		if requires(requirement, name) {
 			asked = slices.Insert(asked, 0, v)
 		} else if declares(detail, v) {
 			declared = append(declared, v)
@@ -58,7 +59,7 @@ func (s *Set) For(detail *spec.Detail) *Access {
 	return a
 }
 
-func names(requirement spec.Requirement, scheme string) bool {
+func requires(requirement spec.Requirement, scheme string) bool {
 	return slices.ContainsFunc(requirement, func(use spec.SchemeUse) bool { return use.Scheme == scheme })
 }
 
@@ -109,7 +110,7 @@ func (a *Access) ShowHeader(header http.Header) http.Header {
 		isSecret := slices.ContainsFunc(a.values, func(v value) bool { return v.isSecret && v.fills(spec.InHeader, name) })
 		for i, text := range texts {
 			texts[i] = a.set.secrets.URL(text)
-			if isSecret && texts[i] == text { // too short to be known by sight
+			if isSecret && texts[i] == text { // The secret is too short for the redactor to find.
 				texts[i] = secret.Mask
 			}
 		}

@@ -226,7 +226,7 @@ func (s *Set) addHeader(name string, texts []string) error {
 		switch {
 		case !httpguts.ValidHeaderFieldValue(text):
 			return fmt.Errorf("%s %s has a line break or control character in its value", s.name("header"), name)
-		case name == "Accept-Encoding" && text != "identity": // which codings can be read is not the user's to say
+		case name == "Accept-Encoding" && text != "identity": // It is dropped, since we ask for the codings that we can decode.
 		case name == "Cookie":
 			for _, cookie := range cookies(text) {
 				cookie.setting = s.name("header")

@@ -6,10 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
-	"golang.org/x/net/http/httpguts"
 )
 
 // forward copies a header of the caller's request to ours. Its names are canonical.

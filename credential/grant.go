@@ -152,11 +152,11 @@ func (g *grant) explain(refusal *oauth2.RetrieveError) error {
 			reason += ": " + detail
 		}
 	}
-	suspects := []string{s.name("upstream-client-id"), s.name("upstream-client-secret")}
+	likelyWrong := []string{s.name("upstream-client-id"), s.name("upstream-client-secret")}
 	if g.isPassword && refusal.ErrorCode != "invalid_client" {
-		suspects = []string{s.name("upstream-user"), s.name("upstream-password")}
+		likelyWrong = []string{s.name("upstream-user"), s.name("upstream-password")}
 	}
-	advice := fmt.Sprintf("check %s and %s, and whether it needs a parameter such as audience in %s", strings.Join(suspects, ", "), s.name("upstream-scope"), s.name("upstream-token-param"))
+	advice := fmt.Sprintf("check %s and %s, and whether it needs a parameter such as audience in %s", strings.Join(likelyWrong, ", "), s.name("upstream-scope"), s.name("upstream-token-param"))
 	if status == http.StatusNotFound || status == http.StatusMethodNotAllowed {
 		advice = "check " + s.name("upstream-token-url")
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/credential/internal/store"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/rotating"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/statedir"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
@@ -190,8 +191,6 @@ func (l *savedLogin) Token(ctx context.Context, refused *Token) (*Token, error) 
 	}
 }
 
-func (t *Token) isDue() bool { return !t.renewAt.IsZero() && !time.Now().Before(t.renewAt) }
-
 // state reads the store again if it has changed.
 func (l *savedLogin) state() *loginState {
 	if state := l.latest.Load(); state != nil && state.stamp.Equal(l.file.Stamp()) {
@@ -209,7 +208,7 @@ func (l *savedLogin) read() *loginState {
 		state.err = l.needed(err.Error())
 	case errors.Is(err, store.ErrNewer):
 		state.err = l.newerStore(err)
-	case err != nil: // It may pass, so the file is read again next time.
+	case err != nil: // The fault may be temporary, so the file is read again next time.
 		return &loginState{stamp: state.stamp, err: fmt.Errorf("%w; check %s", err, l.set.name("state-dir"))}
 	case login == nil || client.ID != "" && client.ID != login.Client.ID:
 	case login.Ended != "":
@@ -226,15 +225,14 @@ func (l *savedLogin) read() *loginState {
 
 // loginToken times the renewal from when the token was obtained, so that all processes agree on it.
 func loginToken(login *store.Login) (*Token, error) {
-	const margin = 30 * time.Second
 	token, err := newToken(login.AccessToken, time.Time{})
 	if err != nil {
 		return nil, err
 	}
 	token.secrets = token.secrets.With("refresh_token", login.RefreshToken).With("client_secret", login.Client.Secret)
 	token.renewAt = login.Expiry
-	if !login.Expiry.IsZero() && login.CanRenew() {
-		token.renewAt = login.Expiry.Add(-min(margin, login.Expiry.Sub(login.Obtained)/2))
+	if login.CanRenew() {
+		token.renewAt = rotating.RenewAt(login.Obtained, login.Expiry)
 	}
 	return token, nil
 }

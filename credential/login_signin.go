@@ -157,9 +157,9 @@ func (l *savedLogin) chooseClient(plan *loginPlan, earlier *store.Login, byDevic
 		ID: given.ID, Secret: given.Secret, AuthStyle: plan.server.AuthStyle(),
 	}
 	// An API's flags need not be repeated, but a changed document must not lead the saved secret elsewhere.
-	home := originOf(earlier.TokenURL)
-	staysHome := originOf(plan.server.TokenURL) == home && (!byDevice || originOf(plan.server.DeviceURL) == home)
-	if !l.isMCP && staysHome && !earlier.Client.Registered && (given.ID == "" || given.ID == earlier.Client.ID) {
+	savedOrigin := originOf(earlier.TokenURL)
+	isSameOrigin := originOf(plan.server.TokenURL) == savedOrigin && (!byDevice || originOf(plan.server.DeviceURL) == savedOrigin)
+	if !l.isMCP && isSameOrigin && !earlier.Client.Registered && (given.ID == "" || given.ID == earlier.Client.ID) {
 		client.ID, client.Secret = cmp.Or(given.ID, earlier.Client.ID), cmp.Or(given.Secret, earlier.Client.Secret)
 	}
 	if client.ID == "" && plan.server.TakesMetadataDocuments {
@@ -256,36 +256,4 @@ func (l *savedLogin) describe(login *store.Login) *Login {
 		described.Until = login.Expiry
 	}
 	return described
-}
-
-// SignOut removes the saved login, even a damaged one, and asks the authorization server to forget its
-// tokens. It returns nil if there was none.
-func (s *Set) SignOut(ctx context.Context) (*Login, error) {
-	l := s.stored
-	if l == nil {
-		return nil, s.whyNoLogin
-	}
-	if !l.file.Stamp().Exists() {
-		return nil, nil
-	}
-	login, err := l.remove(ctx)
-	if err != nil {
-		return nil, err
-	}
-	described := l.describe(login)
-	if token := cmp.Or(login.RefreshToken, login.AccessToken); token != "" && login.RevocationURL != "" {
-		described.NotRevoked = l.clientOf(login).Revoke(ctx, token)
-	}
-	return described, nil
-}
-
-// remove holds the lock, so that a refresh in another process cannot bring the login back.
-func (l *savedLogin) remove(ctx context.Context) (*store.Login, error) {
-	unlock, err := l.lock(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	login, _ := l.file.Read() // One that cannot be read has nothing to revoke.
-	return cmp.Or(login, &store.Login{}), l.file.Remove()
 }

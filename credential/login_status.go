@@ -128,7 +128,7 @@ func (a *Access) lacksLogin(status int, challenge oauth.Challenge) bool {
 	if isRefusal(status) {
 		return !isMet && (asksForToken || len(a.security) == 0)
 	}
-	// Some APIs hide from a stranger that a thing exists, and some send the stranger to a login page.
+	// Without a login, some APIs answer 404, and some redirect to a login page.
 	return !isMet && asksForToken && (status == http.StatusNotFound || status < http.StatusBadRequest)
 }
 
@@ -147,7 +147,7 @@ func (a *Access) scopes() []string {
 
 // wantScopes returns those of the scopes that the login did not ask for, and saves them for the next one.
 func (l *savedLogin) wantScopes(ctx context.Context, scopes []string) (lacking []string) {
-	const patience = 2 * time.Second // The call has failed already, and the next refusal tries again.
+	const timeout = 2 * time.Second // The call has failed already, and the next refusal tries again.
 	login := l.state().login
 	if login == nil {
 		return nil
@@ -156,7 +156,7 @@ func (l *savedLogin) wantScopes(ctx context.Context, scopes []string) (lacking [
 	if slices.Equal(oauth.Union(login.WantedScopes, lacking), login.WantedScopes) {
 		return lacking
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	unlock, err := l.file.Lock(ctx)
 	if err != nil {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +18,7 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rotating"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/userpath"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
 )
@@ -107,24 +106,14 @@ func (v value) secrets() (secrets secret.Redactor) {
 // newSource returns the command or the file that a setting names.
 func newSource(opts *settings.API, setting, text string) (rotating.Source, error) {
 	if setting == "credential-file" {
-		return &rotating.File{Path: expandHome(text)}, nil
+		return &rotating.File{Path: userpath.ExpandHome(text)}, nil
 	}
 	args, err := parse.SplitCommand(text)
 	if err != nil {
 		return nil, err
 	}
-	args[0] = expandHome(args[0])
+	args[0] = userpath.ExpandHome(args[0])
 	return opts.Commands.Pool.Share(text, &rotating.Command{Args: args, Dir: opts.Commands.Dir, Env: opts.Commands.Env}), nil
-}
-
-// expandHome does what a shell leaves undone after "SCHEME=".
-func expandHome(path string) string {
-	rest, found := strings.CutPrefix(filepath.ToSlash(path), "~/")
-	home, err := os.UserHomeDir()
-	if !found || err != nil {
-		return path
-	}
-	return filepath.Join(home, rest)
 }
 
 // addHeadersHelper adds a shell command that prints headers as a JSON object.

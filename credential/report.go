@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
@@ -59,8 +60,13 @@ func schemeNames(security []spec.Requirement) (names []string) {
 	return names
 }
 
-// Warnings has a sentence for each credential that none of ops asks for, and that is therefore never sent.
+// Warnings has a sentence for each credential that is never sent, since none of ops asks for it or it is empty.
 func (s *Set) Warnings(ops []*spec.Operation) (warnings []string) {
+	for _, v := range s.always {
+		if v.fills(spec.InHeader, "Authorization") && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(v.text)) {
+			warnings = append(warnings, fmt.Sprintf("%s has no key after %s. If it names a variable, that is not set.", v.setting, v.text))
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.byScheme)) {
 		v := s.byScheme[name]
 		if slices.ContainsFunc(ops, func(op *spec.Operation) bool {
@@ -95,7 +101,7 @@ func (s *Set) Origins(ops []*spec.Operation, base func(*spec.Operation) *url.URL
 		if u == nil || slices.Contains(origins, httpclient.Origin(u)) {
 			continue
 		}
-		if isAlways || s.For(op.Detail()).hasCredential() {
+		if isAlways || s.For(op.Detail()).hasConfiguredCredential() {
 			origins = append(origins, httpclient.Origin(u))
 		}
 	}
@@ -110,6 +116,6 @@ func (s *Set) Origins(ops []*spec.Operation, base func(*spec.Operation) *url.URL
 
 func (v value) mayBeSecret() bool { return v.isSecret || !secret.IsSettingName(v.name) }
 
-func (a *Access) hasCredential() bool {
+func (a *Access) hasConfiguredCredential() bool {
 	return a.token && a.set.tokens != nil || slices.ContainsFunc(a.values, value.mayBeSecret)
 }

@@ -38,9 +38,12 @@ func newToken(text string, expiry time.Time) (*Token, error) {
 	}
 	t := &Token{header: "Bearer " + text}
 	t.secrets = t.secrets.With("Authorization", t.header)
-	t.renewAt = rotating.RenewAt(expiry)
+	t.renewAt = rotating.RenewAt(time.Now(), expiry)
 	return t, nil
 }
+
+// isDue reports whether it is time to replace the token.
+func (t *Token) isDue() bool { return !t.renewAt.IsZero() && !time.Now().Before(t.renewAt) }
 
 // cache is a Source that keeps one token for all calls, and fetches one at a time. Unlike
 // oauth2.ReuseTokenSource it obeys each call's context, and can be told that a token was refused.
@@ -75,7 +78,7 @@ func (c *cache) Token(ctx context.Context, refused *Token) (*Token, error) {
 }
 
 func (c *cache) live(refused *Token) *Token {
-	if t := c.current.Load(); t != nil && t != refused && (t.renewAt.IsZero() || time.Now().Before(t.renewAt)) {
+	if t := c.current.Load(); t != nil && t != refused && !t.isDue() {
 		return t
 	}
 	return nil

@@ -43,7 +43,7 @@ const (
 
 // HasCredential reports whether the requests carry anything that proves who we are.
 func (a *Access) HasCredential() bool {
-	return a.hasCredential() || a.token && a.set.hasToken() || a.set.tls.ClientCert != ""
+	return a.hasConfiguredCredential() || a.token && a.set.hasToken() || a.set.tls.ClientCert != ""
 }
 
 // HasCredential reports whether the requests to the server carry anything that proves who we are.

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
 )
 
 // The limits that apply where [API] leaves them zero.
@@ -18,7 +20,7 @@ const (
 )
 
 // NoLimit is the Timeout or MaxResultBytes that turns the limit off. A flag or an entry says 0 for it.
-const NoLimit = -1
+const NoLimit = parse.NoLimit
 
 // ReloadOff is the Reload that leaves a description as it is until the server is told to reload.
 const ReloadOff = -1

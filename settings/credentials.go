@@ -20,7 +20,7 @@ const (
 	CookiesOff  CookieMode = "off"
 )
 
-// Commands is the setting in which credential commands run. The zero value is the program's own.
+// Commands says where credential commands run, and with which variables. The zero value is the program's own.
 type Commands struct {
 	// Dir is the working folder.
 	Dir string

@@ -42,7 +42,7 @@ func All() []Setting {
 		Parser: func(a *API) parse.Func { return parse.Number(&a.CoreVersion, 1, math.MaxInt) },
 	}, {
 		Flag: "from-snapshot", Field: "snapshot", GoField: "Snapshot", Placeholder: "FILE", Group: GroupSource, Traits: Source | Path,
-		Usage:  "A snapshot",
+		Usage:  "A snapshot that --snapshot saved",
 		Parser: func(a *API) parse.Func { return parse.Text(&a.Snapshot) },
 	}, {
 		Flag: "overlay", GoField: "Overlays", Placeholder: "FILE", Group: GroupSource, Traits: Repeatable | Path,
@@ -65,7 +65,7 @@ func All() []Setting {
 		Flag: "timeout", Field: "callTimeout", Placeholder: "TIME", Group: GroupUpstream,
 		Default: strconv.Itoa(int(DefaultTimeout.Seconds())) + "s",
 		Usage:   "How long a call may take; 0 for no limit",
-		Parser:  func(a *API) parse.Func { return zeroIsNoLimit(&a.Timeout, parse.Duration(&a.Timeout)) },
+		Parser:  func(a *API) parse.Func { return parse.Limit(&a.Timeout, parse.Duration(&a.Timeout)) },
 	}, {
 		Flag: "header", Field: "headers", GoField: "Headers", Placeholder: "'NAME: VALUE'", Separator: ": ",
 		Group: GroupCredentials, Traits: Secret | Repeatable,
@@ -104,7 +104,7 @@ func All() []Setting {
 		Parser: func(a *API) parse.Func { return parse.Text(&a.ClientCredentials.Secret) },
 	}, {
 		Flag: "upstream-token-url", GoField: "ClientCredentials.TokenURL", Placeholder: "URL", Group: GroupCredentials,
-		Usage:  "Its token endpoint, if not the document's",
+		Usage:  "The token endpoint, if not the document's",
 		Parser: func(a *API) parse.Func { return tokenURL(&a.ClientCredentials.TokenURL) },
 	}, {
 		Flag: "upstream-scope", GoField: "ClientCredentials.Scopes", Placeholder: "SCOPE", Group: GroupCredentials, Traits: Repeatable,
@@ -158,7 +158,7 @@ func All() []Setting {
 		Parser: func(a *API) parse.Func { return parse.Bool(&a.Insecure) },
 	}, {
 		Flag: "cookies", Default: string(CookiesAuto), Group: GroupCredentials,
-		Usage:  "Keep the API's cookies for each caller; auto does if a scheme needs them",
+		Usage:  "Keep the API's cookies for each caller; auto does so if a scheme needs them, and --cookies=false never",
 		Parser: func(a *API) parse.Func { return cookieMode(&a.Cookies) },
 	}, {
 		Flag: "include", Placeholder: "PATTERN", Group: GroupTools, Traits: Repeatable,
@@ -174,13 +174,13 @@ func All() []Setting {
 		Parser: func(a *API) parse.Func { return parse.Bool(&a.ReadOnly) },
 	}, {
 		Flag: "tools", Placeholder: "auto|all|search", Default: string(ToolsAuto), Group: GroupTools,
-		Usage:      "List every tool, or four that find and call them; auto goes by size",
+		Usage:      "List every tool, or only those that find and call them; auto goes by size",
 		NotInEntry: "the bridge lists the tools of all its servers alike",
 		Parser:     func(a *API) parse.Func { return parse.OneOf(&a.Tools, ToolsAuto, ToolsAll, ToolsSearch) },
 	}, {
 		Flag: "max-result-bytes", Placeholder: "SIZE", Default: strconv.Itoa(DefaultMaxResultBytes), Group: GroupTools,
 		Usage:  "Cut a result to this many bytes; 0 for no limit",
-		Parser: func(a *API) parse.Func { return zeroIsNoLimit(&a.MaxResultBytes, parse.Size(&a.MaxResultBytes, 0)) },
+		Parser: func(a *API) parse.Func { return parse.Limit(&a.MaxResultBytes, parse.Size(&a.MaxResultBytes, 0)) },
 	}, {
 		Flag: "forward-header", GoField: "ForwardHeaders", Placeholder: "IN[:OUT]", Group: GroupHTTP, Traits: Repeatable,
 		Usage:  "Pass each caller's own key in this header on to the API",
@@ -205,19 +205,6 @@ func parseReload(into *time.Duration) parse.Func {
 			return errors.New("must be auto, off, or a time such as 30s or 5m")
 		default:
 			*into = cmp.Or(interval, ReloadOff)
-		}
-		return nil
-	}
-}
-
-// zeroIsNoLimit wraps the parser of a limit, which users turn off by writing 0.
-func zeroIsNoLimit[T int | time.Duration](limit *T, store parse.Func) parse.Func {
-	return func(text string) error {
-		if err := store(text); err != nil {
-			return err
-		}
-		if *limit == 0 {
-			*limit = NoLimit
 		}
 		return nil
 	}

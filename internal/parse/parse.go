@@ -129,6 +129,22 @@ func Duration(into *time.Duration) Func {
 	}
 }
 
+// NoLimit is what [Limit] stores for a limit that is off.
+const NoLimit = -1
+
+// Limit wraps the parser of a limit, which users turn off by writing 0.
+func Limit[T int | time.Duration](limit *T, store Func) Func {
+	return func(text string) error {
+		if err := store(text); err != nil {
+			return err
+		}
+		if *limit == 0 {
+			*limit = NoLimit
+		}
+		return nil
+	}
+}
+
 // WebURL takes an http or https URL. It also takes "", so that a value can be cleared.
 func WebURL(into *string) Func {
 	return func(text string) error {

@@ -102,7 +102,7 @@ func (c *Command) complete(ctx context.Context, r *run, previous *Value) {
 		return
 	}
 	r.value = &Value{text}
-	c.value, c.renewAt = r.value, RenewAt(Expiry(text))
+	c.value, c.renewAt = r.value, RenewAt(time.Now(), Expiry(text))
 }
 
 // output runs the command once. Its errors name the program, but not its arguments or its output.

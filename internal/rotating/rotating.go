@@ -60,10 +60,10 @@ func Expiry(text string) (first time.Time) {
 
 // RenewAt returns when to replace a credential: 30 seconds before it expires, or halfway through a
 // shorter life. It is zero if expiry is.
-func RenewAt(expiry time.Time) time.Time {
+func RenewAt(obtained, expiry time.Time) time.Time {
 	const margin = 30 * time.Second
 	if expiry.IsZero() {
 		return expiry
 	}
-	return expiry.Add(-min(margin, time.Until(expiry)/2))
+	return expiry.Add(-min(margin, expiry.Sub(obtained)/2))
 }

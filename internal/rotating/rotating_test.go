@@ -136,7 +136,7 @@ func TestExpiry(t *testing.T) {
 			t.Errorf("%s expires at %v, want %v", text, got, want)
 		}
 	}
-	if got := RenewAt(soon); !got.Equal(soon.Add(-30 * time.Second)) {
+	if got := RenewAt(time.Now(), soon); !got.Equal(soon.Add(-30 * time.Second)) {
 		t.Errorf("it is renewed at %v", got)
 	}
 }

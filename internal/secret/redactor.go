@@ -17,7 +17,7 @@ const (
 	Marker = "[" + markerWord + "]"
 
 	markerWord = "hidden-by-duckfly-mcp"
-	// minInMessage keeps values such as "1" and "true" from blotting out half of a message.
+	// minInMessage keeps values such as "1" and "true" from hiding half of a message.
 	minInMessage = 6
 )
 
@@ -112,20 +112,29 @@ type span struct{ start, end int }
 func (r Redactor) find(text, field []byte, isMessage bool) (spans []span) {
 	for _, p := range r.patterns {
 		for at := range p.matches(text) {
-			switch {
-			case p.scope == anywhere:
-			case isMessage && len(p.text) >= minInMessage && !joinsWord(text, at):
-			case !standsAlone(text, at):
-				continue
-			case p.scope == asWord, p.followsScheme(text[:at.start]):
-			case at == span{0, len(text)} && p.isNamedBy(field):
-			case !p.isNamedBy(nameBefore(text[:at.start])):
-				continue
+			isWordInMessage := isMessage && len(p.text) >= minInMessage && !joinsWord(text, at)
+			if isWordInMessage || p.countsAt(text, at, field) {
+				spans = append(spans, at)
 			}
-			spans = append(spans, at)
 		}
 	}
 	return spans
+}
+
+// countsAt reports whether a match is within the pattern's scope.
+func (p *pattern) countsAt(text []byte, at span, field []byte) bool {
+	before := text[:at.start]
+	switch {
+	case p.scope == anywhere:
+		return true
+	case !standsAlone(text, at):
+		return false
+	case p.scope == asWord, p.followsScheme(before):
+		return true
+	case at == span{0, len(text)}:
+		return p.isNamedBy(field)
+	}
+	return p.isNamedBy(nameBefore(before))
 }
 
 // replace returns text itself if there are no spans. Spans that overlap become one.

@@ -25,7 +25,7 @@ func ReadChallenge(header http.Header) Challenge {
 			if c.Scheme == "bearer" {
 				return Challenge{
 					MetadataURL: c.Params["resource_metadata"],
-					Scopes:      slices.DeleteFunc(strings.Fields(c.Params["scope"]), isNoScope),
+					Scopes:      slices.DeleteFunc(strings.Fields(c.Params["scope"]), isInvalidScope),
 					LacksScope:  c.Params["error"] == "insufficient_scope",
 				}
 			}
@@ -34,8 +34,8 @@ func ReadChallenge(header http.Header) Challenge {
 	return Challenge{}
 }
 
-// isNoScope reports whether text has characters that RFC 6749 does not allow in a scope.
-func isNoScope(text string) bool {
+// isInvalidScope reports whether text has characters that RFC 6749 does not allow in a scope.
+func isInvalidScope(text string) bool {
 	return strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c > '~' || c == '"' || c == '\\' })
 }
 

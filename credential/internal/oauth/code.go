@@ -123,7 +123,7 @@ func (c *Client) checkAnswer(answer url.Values, state string) error {
 
 // serve hands each answer that the browser brings to take, until stop is called.
 func (c *Callback) serve(take func(answer url.Values) error) (stop func()) {
-	const patience = 2 * time.Second
+	const shutdownTimeout = 2 * time.Second
 	server := &http.Server{ReadHeaderTimeout: RequestTimeout, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer := r.URL.Query()
 		if r.URL.Path != c.path || !answer.Has("code") && !answer.Has("error") {
@@ -143,7 +143,7 @@ func (c *Callback) serve(take func(answer url.Values) error) (stop func()) {
 	}
 	return func() {
 		// The browser gets its page, but a spare connection that it has opened is not waited for.
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 		defer cancel()
 		_ = server.Shutdown(ctx)
 		_ = server.Close()

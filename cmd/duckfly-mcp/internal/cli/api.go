@@ -9,6 +9,7 @@ import (
 	duckfly "github.com/duckfly-mcp/duckfly-mcp"
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/console"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/prose"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 	"github.com/duckfly-mcp/duckfly-mcp/snapshot"
 )
@@ -91,7 +92,7 @@ func (a *app) saveSnapshot(ctx context.Context, w *wizard, path string) error {
 			command = append(command, opt.arguments(false)...)
 		}
 	}
-	a.notef("Saved %s (%s). Serve it with:\n  %s", title(api), console.Count(len(api.Operations), "operation"), shellLine(command))
+	a.notef("Saved %s (%s). Serve it with:\n  %s", title(api), console.Count(len(api.Operations), "operation"), prose.ShellLine(command))
 	return nil
 }
 
@@ -125,14 +126,14 @@ func (a *app) serveAPI(ctx context.Context, w *wizard) error {
 	if err != nil {
 		return err
 	}
-	a.warnOfIdleSettings(status)
+	a.warnOfUnusedSettings(status)
 	svc := service{server: server, what: fmt.Sprintf("%s (%s)", title(api), console.Count(len(server.Tools()), "tool"))}
 	svc.upstream, svc.credentialOrigins = status.Upstream, status.Sources[0].CredentialOrigins
 	return a.serve(ctx, s, svc)
 }
 
-// warnOfIdleSettings shows the settings of an API that have no effect.
-func (a *app) warnOfIdleSettings(status duckfly.Status) {
+// warnOfUnusedSettings shows the settings of an API that have no effect.
+func (a *app) warnOfUnusedSettings(status duckfly.Status) {
 	for _, warning := range status.Sources[0].Warnings {
 		a.warnf("%s", console.OneLine(warning))
 	}

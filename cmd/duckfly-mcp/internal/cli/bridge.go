@@ -37,7 +37,7 @@ func addBridgeFlags(o *options, shared *settings.API) *bridgeFlags {
 }
 
 func (b *bridgeFlags) addExpose(o *options) {
-	addChoice(o, groupBridge, "expose meta|all", "meta", &b.expose, "List the bridge's own tools, or every server's too")
+	addChoice(o, groupBridge, "expose meta|all", "meta", &b.expose, "List only the bridge's own tools (meta), or every server's too")
 }
 
 // refuseOtherMode fails for a flag of the mode that is not in use, which would otherwise be ignored.
@@ -103,8 +103,8 @@ duckfly-mcp bridge --config mcp.json --only github,files --stdio`,
 	c.serving = addServingFlags(o, bridgePort)
 	o.add(groupTransport, "stdio", "", parse.Bool(&c.stdio), "Short for --mode stdio")
 	o.add(groupHTTP, "tunnel", "", parse.Bool(&c.tunnel), "Publish the bridge through cloudflared; needs auth")
-	o.add(groupAuth, "token TOKEN", "", parse.Text(&c.token), "Short for --auth bearer --auth-token; its variable is MCP_BRIDGE_TOKEN").
-		with(isSecret).variable = "MCP_BRIDGE_TOKEN"
+	token := o.add(groupAuth, "token TOKEN", "", parse.Text(&c.token), "Short for --auth bearer --auth-token; its variable is MCP_BRIDGE_TOKEN").with(isSecret)
+	token.variable = "MCP_BRIDGE_TOKEN"
 	noInput := addNoInputFlag(o)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/console"
 	"github.com/duckfly-mcp/duckfly-mcp/credential"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/prose"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
 )
@@ -58,7 +59,7 @@ type credentialStatus struct {
 func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check",
-		Short:   "Say what loads, what is missing and what the tools cost in context",
+		Short:   "Say what loads, what is missing and how big the tool list is",
 		Example: "duckfly-mcp check --spec openapi.yaml",
 	}
 	f := a.shellCommand(cmd, 0, 0)
@@ -200,7 +201,7 @@ func (d *diagnosis) printCredentials(out *console.Writer) {
 	}
 	i := slices.IndexFunc(d.Credentials, func(c credentialStatus) bool { return c.Status == "missing" })
 	if i >= 0 && d.SignIn.State != credential.TrialAccepted {
-		out.Linef("Give one as in: %s", shellLine([]string{"--credential", console.OneLine(d.Credentials[i].Scheme) + "=VALUE"}))
+		out.Linef("Give one as in: %s", prose.ShellLine([]string{"--credential", console.OneLine(d.Credentials[i].Scheme) + "=VALUE"}))
 	}
 }
 

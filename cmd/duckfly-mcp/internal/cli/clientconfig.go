@@ -15,7 +15,7 @@ import (
 func (a *app) clientConfigCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "client-config CLIENT",
-		Short: "Print the entry for Claude, Codex, Cursor, Gemini CLI, opencode or VS Code",
+		Short: "Print the entry that adds this server to an MCP client",
 		Long: "Print the entry for an MCP client: claude-desktop, claude-code, codex, cursor,\n" +
 			"gemini, opencode or vscode.\n" +
 			"It takes the server's own flags, or --config for a bridge. With no --mode and no\n" +

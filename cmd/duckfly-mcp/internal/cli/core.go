@@ -19,6 +19,7 @@ func (a *app) coreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "core",
 		Short:   "Publish versions of an API to holders of a token",
+		Long:    "Run Duckfly Core, which publishes the versions of an API to holders of a token.\nA server fetches them with --token and --core-url.",
 		Example: "DUCKFLY_TOKEN=... duckfly-mcp core --dir versions",
 	}
 	o := a.command(cmd, 0, 0)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
+
+	"github.com/duckfly-mcp/duckfly-mcp/internal/prose"
 )
 
 var update = flag.Bool("update", false, "rewrite the flag reference in docs/command-line.md")
@@ -137,7 +139,7 @@ func TestDocumentedCommandsParse(t *testing.T) {
 		for _, args := range commandsIn(text) {
 			found++
 			if _, err := parseCommandLine(args); err != nil {
-				t.Errorf("%s: %s: %v", place, shellLine(append([]string{program}, args...)), err)
+				t.Errorf("%s: %s: %v", place, prose.ShellLine(append([]string{program}, args...)), err)
 			}
 		}
 	}

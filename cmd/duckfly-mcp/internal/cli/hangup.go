@@ -21,7 +21,7 @@ func reloadOnHangup(ctx context.Context, server *duckfly.Server) (_ context.Cont
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	ctx, cancel := context.WithCancel(ctx)
-	isOrphaned := func() bool { return needsTerminal && !hasTerminal() }
+	hasLostTerminal := func() bool { return needsTerminal && !hasTerminal() }
 
 	var tasks sync.WaitGroup
 	tasks.Go(func() {
@@ -35,7 +35,7 @@ func reloadOnHangup(ctx context.Context, server *duckfly.Server) (_ context.Cont
 				hungUp, lookAgain = true, time.After(hangupDelay)
 			}
 			switch {
-			case isOrphaned():
+			case hasLostTerminal():
 				cancel()
 			case hungUp:
 				tasks.Go(func() { _ = server.Reload(ctx) }) // It logs its failures.

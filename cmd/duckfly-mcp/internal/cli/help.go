@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/console"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/distinct"
 )
 
 const helpIndent = 30
@@ -33,9 +34,9 @@ func (a *app) help(cmd *cobra.Command, _ []string) {
 	if o == nil || len(o.list) == 0 {
 		return
 	}
-	for _, g := range o.groups() {
-		heading(string(g))
-		for _, opt := range o.where(func(opt *option) bool { return opt.group == g }) {
+	for _, title := range o.headings() {
+		heading(title)
+		for _, opt := range o.where(func(opt *option) bool { return o.headingOf(opt) == title }) {
 			synopsis := "  " + opt.synopsis()
 			if len(synopsis) >= helpIndent-1 {
 				a.out.Linef("%s", synopsis)
@@ -44,18 +45,35 @@ func (a *app) help(cmd *cobra.Command, _ []string) {
 			a.out.Linef("%-*s%s", helpIndent, synopsis, wrap(opt.description(), helpIndent, 80))
 		}
 	}
-	a.out.Linef("\nEach flag has a variable: --%s is %s.", o.list[0].name, o.list[0].variable)
+	a.out.Linef("\nEach flag has an environment variable: --%s is %s.", o.list[0].name, o.list[0].variable)
 }
 
-// groups returns the groups of the command's options, in the order of their first use.
-func (o *options) groups() []group {
-	var groups []group
+// headings returns those of the command's options. Its own flags come first, and the rest in the order of their first use.
+func (o *options) headings() []string {
+	var own, shared []string
 	for _, opt := range o.list {
-		if !slices.Contains(groups, opt.group) {
-			groups = append(groups, opt.group)
+		if opt.group == groupRun && o.cmd.HasParent() && opt.name != "no-input" {
+			own = append(own, o.headingOf(opt))
+		} else {
+			shared = append(shared, o.headingOf(opt))
 		}
 	}
-	return groups
+	return distinct.Values(append(own, shared...))
+}
+
+// headingOf returns the option's group, or a part of it where the group is long or its name would mislead.
+func (o *options) headingOf(opt *option) string {
+	switch {
+	case opt.name == "state-dir" && o.get("spec") == nil:
+		return string(groupBridge)
+	case strings.HasPrefix(opt.name, "upstream-"), opt.name == "state-dir":
+		return "OAuth and logins at the API"
+	case slices.Contains([]string{"ca-cert", "client-cert", "client-key", "insecure"}, opt.name):
+		return "TLS to the API"
+	case slices.Contains([]string{"scripts", "script-timeout", "files"}, opt.name):
+		return "Scripts and files"
+	}
+	return string(opt.group)
 }
 
 func (o *option) synopsis() string {

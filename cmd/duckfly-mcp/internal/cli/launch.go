@@ -10,6 +10,7 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/prose"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/userpath"
 )
 
 // launch is a run of a server, as it is written down for a shell or a client.
@@ -97,23 +98,16 @@ func (o *option) withAbsolutePaths(value string) string {
 			// A bare word may be a subcommand that happens to be a file's name too.
 			_, err := os.Stat(word)
 			if err == nil && (filepath.Base(word) != word || i > 0 && len(filepath.Ext(word)) > 1 && word[0] != '.') {
-				words[i] = absolutePath(word)
+				words[i] = userpath.Absolute(word)
 			}
 		}
 		return scheme + "=" + parse.JoinCommand(words)
 	case o.is(isPath) && o.separator != "":
-		return scheme + "=" + absolutePath(typedPath(rest))
+		return scheme + "=" + userpath.Absolute(userpath.ExpandHome(rest))
 	case o.is(isPath) && !httpclient.HasWebScheme(value):
-		return absolutePath(value)
+		return userpath.Absolute(value)
 	}
 	return value
-}
-
-func absolutePath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		return absolute
-	}
-	return path
 }
 
 // secretVariables returns the variables that carry the run's secrets. Each
@@ -159,14 +153,12 @@ func (l launch) callerHeaders(placeholder func(name string) string) map[string]s
 func (l launch) commandLine() string {
 	var assignments []string
 	for name, value := range l.secretVariables(func(string) string { return "..." }) {
-		assignments = append(assignments, name+"="+shellLine([]string{value})+" ")
+		assignments = append(assignments, name+"="+prose.ShellLine([]string{value})+" ")
 	}
 	slices.Sort(assignments)
 	args := append([]string{program}, l.arguments(false)...)
 	if !l.isBridge {
 		args = append(args, "--no-input")
 	}
-	return strings.Join(assignments, "") + shellLine(args)
+	return strings.Join(assignments, "") + prose.ShellLine(args)
 }
-
-func shellLine(words []string) string { return prose.ShellLine(words) }

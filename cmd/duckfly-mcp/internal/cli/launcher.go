@@ -10,6 +10,8 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/console"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/distinct"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/userpath"
 )
 
 // launcher asks for the flags of the bridge. It saves nothing.
@@ -33,13 +35,10 @@ func (l *launcher) run(ctx context.Context) error {
 // knownConfigs returns where MCP clients keep their servers: this folder's files first.
 func knownConfigs() []string {
 	var paths []string
-	seen := map[string]bool{}
 	add := func(folder string, names ...string) {
 		for _, name := range names {
-			path := filepath.Join(folder, name)
-			if folder != "" && !seen[absolutePath(path)] {
-				seen[absolutePath(path)] = true
-				paths = append(paths, path)
+			if folder != "" {
+				paths = append(paths, filepath.Join(folder, name))
 			}
 		}
 	}
@@ -54,7 +53,7 @@ func knownConfigs() []string {
 	add(os.Getenv("XDG_CONFIG_HOME"), "opencode/opencode.json", "opencode/opencode.jsonc")
 	add(home, ".claude.json", ".cursor/mcp.json", ".codeium/windsurf/mcp_config.json", ".gemini/settings.json", ".config/zed/settings.json",
 		".codex/config.toml", ".config/opencode/opencode.json", ".config/opencode/opencode.jsonc")
-	return paths
+	return distinct.By(paths, userpath.Absolute)
 }
 
 func (l *launcher) askConfig(ctx context.Context) error {

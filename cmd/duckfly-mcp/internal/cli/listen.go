@@ -7,15 +7,46 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
 )
 
 // windowsAddressInUse is WSAEADDRINUSE, which syscall.EADDRINUSE does not match.
 const windowsAddressInUse = syscall.Errno(10048)
+
+// listenFlags say where an HTTP server listens.
+type listenFlags struct {
+	host            string
+	port            int
+	tlsCert, tlsKey string
+}
+
+func (l *listenFlags) add(o *options, port int) {
+	o.add(groupHTTP, "host HOST", loopback, parse.Text(&l.host), "The address to listen on")
+	o.add(groupHTTP, "port PORT", strconv.Itoa(port), parse.Number(&l.port, 0, highestPort), "The port to listen on; 0 for any free one")
+	o.add(groupHTTP, "tls-cert FILE", "", parse.Text(&l.tlsCert), "Serve HTTPS with this PEM certificate chain").with(isPath)
+	o.add(groupHTTP, "tls-key FILE", "", parse.Text(&l.tlsKey), "The certificate's PEM key").with(isPath)
+}
+
+func (l *listenFlags) bareHost() string { return strings.Trim(l.host, "[]") }
+
+// origin is where a client on this machine reaches the server.
+func (l *listenFlags) origin() string {
+	scheme, host := "http://", l.bareHost()
+	if l.tlsCert != "" {
+		scheme = "https://"
+	}
+	if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
+		host = loopback
+	}
+	return scheme + net.JoinHostPort(host, strconv.Itoa(l.port))
+}
 
 // listen opens the port, and sets it to the real one if it was 0.
 func (l *listenFlags) listen(ctx context.Context) (net.Listener, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/console"
 	"github.com/duckfly-mcp/duckfly-mcp/credential"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/prose"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
 )
 
@@ -34,6 +35,7 @@ func (a *app) loginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login [SERVER]",
 		Short: "Sign in to an API, or to a server of a bridge",
+		Long:  "Sign in with OAuth to an API, or to a server of a bridge.\nThe tokens are saved, and a server with the same source uses them.",
 		Example: `duckfly-mcp login --spec openapi.yaml --upstream-client-id my-app
 duckfly-mcp login --config mcp.json linear`,
 	}
@@ -171,5 +173,5 @@ func (f *apiFlags) loginLine(api *spec.API) string {
 	if f.settings.ClientCredentials.ID == "" && !canRegister {
 		words = append(words, "--upstream-client-id", "CLIENT_ID")
 	}
-	return assignments + shellLine(words)
+	return assignments + prose.ShellLine(words)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/userpath"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 )
 
@@ -87,13 +88,13 @@ func (o *option) set(text string, from origin) error {
 	if text == "" {
 		return usagef("%s needs a value: %s", o.labelAt(from), o.synopsis())
 	}
+	text = o.normalize(text)
 	if err := o.parse(text); err != nil {
 		if o.is(isSecret) || o.separator != "" || secret.MayBeInURL(text) {
 			return usagef("%s %w", o.labelAt(from), err)
 		}
 		return usagef("%s %w, not %q", o.labelAt(from), err, text)
 	}
-	text = o.normalize(text)
 	if !o.is(isRepeatable) {
 		o.values = nil
 	}
@@ -101,11 +102,15 @@ func (o *option) set(text string, from origin) error {
 	return nil
 }
 
-// normalize writes the value of a switch as true or false, and leaves any other as it is.
+// normalize writes the value of a switch as true or false. It expands the ~ of a path, since an MCP
+// client passes its arguments with no shell.
 func (o *option) normalize(text string) string {
 	var on bool
-	if o.isSwitch() && parse.Bool(&on)(text) == nil {
+	switch {
+	case o.isSwitch() && parse.Bool(&on)(text) == nil:
 		return strconv.FormatBool(on)
+	case o.is(isPath):
+		return userpath.ExpandHome(text)
 	}
 	return text
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -148,10 +149,15 @@ func (o *options) readVariables() error {
 }
 
 func (o *options) checkOneSource() error {
-	if named := o.sources(); len(named) > 1 {
-		return usagef("%s and %s are two sources; give one", named[0].label(), named[1].label())
+	named := o.sources()
+	if len(named) < 2 {
+		return nil
 	}
-	return nil
+	err := usagef("%s and %s are two sources; give one", named[0].label(), named[1].label())
+	if slices.Contains(named, o.get("token")) {
+		return fmt.Errorf("%w (--token is for Duckfly Core; an API's own token goes in --credential or --header)", err)
+	}
+	return err
 }
 
 // variableValues returns what the option's variable holds: one value to a line if it is repeatable.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/console"
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/prompt"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/userpath"
 )
 
 // questions fill in options by asking. None is asked for an option that has been given.
@@ -116,21 +116,19 @@ func (q *questions) showEquivalent(l launch) error {
 	if err != nil {
 		return err
 	}
-	defer out.Linef("`%s client-config CLIENT` prints it in each client's own form.\n", program)
-	return claudeCode().print(out, &entry)
+	if err := claudeCode().print(out, &entry); err != nil {
+		return err
+	}
+	out.Linef("`%s client-config CLIENT` prints it in each client's own form.\n", program)
+	return nil
 }
 
 // typedPath does for an answer what a shell would have done: terminals quote a
 // file that is dropped on them, and people type ~.
 func typedPath(answer string) string {
 	answer = strings.Trim(answer, `"'`)
-	if rest, ok := strings.CutPrefix(answer, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
 	if filepath.Separator == '/' {
-		return strings.ReplaceAll(answer, `\ `, " ")
+		answer = strings.ReplaceAll(answer, `\ `, " ")
 	}
-	return answer
+	return userpath.ExpandHome(answer)
 }

@@ -17,13 +17,7 @@ import (
 // addScriptFlags defines the flags that both modes, and the shell commands, have for scripts and files.
 func addScriptFlags(o *options, opts *duckfly.Options) {
 	addChoice(o, groupOperation, "scripts all|read|off", string(metatools.ScriptsAll), &opts.Scripts, "Which script tools to offer")
-	setTimeout := func(value string) error {
-		err := parse.Duration(&opts.ScriptTimeout)(value)
-		if opts.ScriptTimeout == 0 {
-			opts.ScriptTimeout = settings.NoLimit
-		}
-		return err
-	}
+	setTimeout := parse.Limit(&opts.ScriptTimeout, parse.Duration(&opts.ScriptTimeout))
 	o.add(groupOperation, "script-timeout TIME", fmt.Sprintf("%.0fm", metatools.DefaultScriptTimeout.Minutes()), setTimeout,
 		"How long a script may take; 0 for no limit")
 	o.add(groupOperation, "files DIR", "", parse.Text(&opts.Files), "The folder that calls may upload files from and save replies in").with(isPath)
@@ -33,7 +27,7 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Run a script that calls tools",
-		Long:  "Run JavaScript or TypeScript that calls tools, from a file, or from stdin with -.",
+		Long:  "Run JavaScript or TypeScript that calls tools, from a file or, with -, stdin.",
 		Example: `echo 'return (await listAll("listDucks")).length' | duckfly-mcp run --demo -
 duckfly-mcp run --spec openapi.yaml --dry-run cleanup.js`,
 	}
@@ -73,7 +67,7 @@ func (a *app) readScript(ctx context.Context, path string) (string, error) {
 		data, err = fetch.File(path)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot read the script %s: %w", path, err)
+		return "", fmt.Errorf("cannot read the script %s: %w; name a file, or give - and send the code on stdin", path, err)
 	}
 	text, damagedLine := fetch.Text(data)
 	if damagedLine > 0 { // such bytes would reach the API as U+FFFD

@@ -70,3 +70,25 @@ func (o *options) secretsOf(opt *option) []secretName {
 	}
 	return slices.DeleteFunc(slices.Clone(o.unsaved), func(s secretName) bool { return s.Flag != opt.name })
 }
+
+// lackingSecrets names the unsaved secrets that this run was not given either.
+func (o *options) lackingSecrets() []secretName {
+	return slices.DeleteFunc(slices.Clone(o.unsaved), func(s secretName) bool {
+		opt := o.get(s.Flag)
+		isUnused := opt == nil || opt.group == groupAuth && (!o.has("auth", string(authModeOf(opt))) || o.has("mode", modeStdio))
+		return isUnused || opt.given()
+	})
+}
+
+// checkUnsavedSecrets warns of each secret that the run lacks. A lacking URL is an error, since requests
+// would then go to another address than the user chose.
+func (a *app) checkUnsavedSecrets(o *options) error {
+	for _, name := range o.lackingSecrets() {
+		opt := o.get(name.Flag)
+		if !opt.is(isSecret) {
+			return o.missing(opt.name, name.String()+" was not saved, since it may hold a secret")
+		}
+		a.warnf("%s was not saved; give it, or set %s", name, opt.variable)
+	}
+	return nil
+}

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"net"
-	"net/netip"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -28,34 +25,6 @@ const (
 	corePort    = 9080
 	highestPort = 65535
 )
-
-// listenFlags say where an HTTP server listens.
-type listenFlags struct {
-	host            string
-	port            int
-	tlsCert, tlsKey string
-}
-
-func (l *listenFlags) add(o *options, port int) {
-	o.add(groupHTTP, "host HOST", loopback, parse.Text(&l.host), "The address to listen on")
-	o.add(groupHTTP, "port PORT", strconv.Itoa(port), parse.Number(&l.port, 0, highestPort), "The port to listen on; 0 for any free one")
-	o.add(groupHTTP, "tls-cert FILE", "", parse.Text(&l.tlsCert), "Serve HTTPS with this PEM certificate chain").with(isPath)
-	o.add(groupHTTP, "tls-key FILE", "", parse.Text(&l.tlsKey), "The certificate's PEM key").with(isPath)
-}
-
-func (l *listenFlags) bareHost() string { return strings.Trim(l.host, "[]") }
-
-// origin is where a client on this machine reaches the server.
-func (l *listenFlags) origin() string {
-	scheme, host := "http://", l.bareHost()
-	if l.tlsCert != "" {
-		scheme = "https://"
-	}
-	if address, err := netip.ParseAddr(host); err == nil && address.IsUnspecified() {
-		host = loopback
-	}
-	return scheme + net.JoinHostPort(host, strconv.Itoa(l.port))
-}
 
 // servingFlags are what both modes share: the transport, who may call, logs and limits.
 type servingFlags struct {
@@ -155,74 +124,4 @@ func (s *servingFlags) isExposed() bool {
 
 func (s *servingFlags) isGuarded() bool {
 	return s.mode == modeHTTP && cmp.Or(s.auth.Mode, auth.None) != auth.None
-}
-
-// authModeOf returns the mode that an option of groupAuth is a detail of, if any.
-func authModeOf(opt *option) auth.Mode {
-	switch {
-	case opt.name == "auth-user", opt.name == "auth-pass":
-		return auth.Basic
-	case opt.name == "auth-token":
-		return auth.Bearer
-	case strings.HasPrefix(opt.name, "oauth-"):
-		return auth.OAuth
-	}
-	return ""
-}
-
-// inferAuth lets a detail such as --auth-token choose its mode, so that a server
-// that was given a token is never left open. The strongest origin decides.
-func (s *servingFlags) inferAuth() error {
-	details := s.where(func(opt *option) bool { return opt.given() && authModeOf(opt) != "" })
-	if len(details) == 0 {
-		return nil
-	}
-	chosen := s.get("auth")
-	decider := slices.MaxFunc(details, func(a, b *option) int { return cmp.Compare(a.origin, b.origin) })
-	// A variable may be left over from elsewhere, so it only outweighs a mode that guards nothing.
-	if !chosen.given() || decider.origin > chosen.origin && (decider.origin == fromFlag || s.auth.Mode == auth.None) {
-		if err := chosen.set(string(authModeOf(decider)), decider.origin); err != nil {
-			return err
-		}
-	}
-	for _, detail := range details {
-		if authModeOf(detail) != s.auth.Mode && detail.origin == fromFlag {
-			return usagef("%s is for --auth %s, not %s; leave one out", detail.label(), authModeOf(detail), s.auth.Mode)
-		}
-	}
-	return nil
-}
-
-// requiredAuthDetails names the options that the auth mode cannot do without.
-func (s *servingFlags) requiredAuthDetails() []string {
-	switch s.auth.Mode {
-	case auth.Basic:
-		return []string{"auth-user", "auth-pass"}
-	case auth.Bearer:
-		return []string{"auth-token"}
-	case auth.OAuth:
-		return []string{"oauth-issuer"}
-	default:
-		return nil
-	}
-}
-
-// checkServing reports what is missing or unsafe, before anything is loaded or started.
-func (s *servingFlags) checkServing() error {
-	if s.mode == modeStdio {
-		return nil
-	}
-	if s.isExposed() && s.auth.Mode == "" {
-		cause := s.get("host")
-		if s.publicURL != nil {
-			cause = s.get("public-url")
-		}
-		return usagef("%s lets other machines call this server: give --auth bearer, basic or oauth, or --auth none to admit anybody", cause.label())
-	}
-	for _, name := range s.requiredAuthDetails() {
-		if !s.get(name).given() {
-			return s.missing(name, "--auth "+string(s.auth.Mode)+" lacks a value")
-		}
-	}
-	return nil
 }

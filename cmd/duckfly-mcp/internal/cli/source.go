@@ -71,6 +71,8 @@ func (f *apiFlags) checkSource() error {
 		return f.missing("token", "Core needs a token")
 	case f.usesCore() && f.settings.CoreURL == "":
 		return f.missing("core-url", "a token is sent only to the Core that you name")
+	case len(f.sources()) == 0 && f.get("config") != nil:
+		return usagef("no source: give --spec FILE|URL, --from-snapshot FILE, --token with --core-url, --demo, or a bridge's --config FILE")
 	case len(f.sources()) == 0:
 		return usagef("no API to serve: give --spec FILE|URL, --from-snapshot FILE, --token with --core-url, or --demo")
 	}

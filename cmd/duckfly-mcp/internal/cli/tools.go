@@ -52,9 +52,10 @@ type bridgeTool struct {
 
 func (a *app) toolsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "tools [QUERY]",
-		Short: "List or search the tools",
-		Long:  "List the tools, or search them in plain words. A tool's exact name shows its arguments.",
+		Use:        "tools [QUERY]",
+		Short:      "List or search the tools",
+		SuggestFor: []string{"list", "search"},
+		Long:       "List the tools, or search them in plain words.\nA tool's exact name shows its arguments.",
 		Example: `duckfly-mcp tools --demo
 duckfly-mcp tools --spec openapi.yaml close an issue
 duckfly-mcp tools --config mcp.json`,

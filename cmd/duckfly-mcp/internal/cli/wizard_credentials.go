@@ -12,6 +12,7 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/cmd/duckfly-mcp/internal/console"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/parse"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/userpath"
 	"github.com/duckfly-mcp/duckfly-mcp/proxy"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
@@ -99,7 +100,7 @@ func (w *wizard) askCredential(ctx context.Context, api *spec.API, scheme spec.S
 		}
 		// Windows has no bit that marks a program, so there its name decides.
 		path := typedPath(answer)
-		_, lookErr := exec.LookPath(absolutePath(path))
+		_, lookErr := exec.LookPath(userpath.Absolute(path))
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && lookErr != nil {
 			return w.get("credential-file").answer(scheme.Name + "=" + path)
 		}
@@ -138,44 +139,6 @@ func expires(scheme spec.SecurityScheme) bool {
 		scheme.In == spec.InHeader && strings.EqualFold(scheme.Parameter, "Authorization")
 }
 
-// schemeNote returns the start of the document's own words on a scheme, on one line.
-func schemeNote(scheme spec.SecurityScheme) string {
-	const longest = 300
-	note := []rune(console.OneLine(scheme.Description))
-	if len(note) > longest {
-		return string(note[:longest]) + "..."
-	}
-	return string(note)
-}
-
-// describeScheme says what value --credential takes for it.
-func describeScheme(scheme spec.SecurityScheme) string {
-	switch {
-	case scheme.Type == "":
-		return "undefined in the document; use --header"
-	case scheme.Type == spec.SchemeAPIKey:
-		return fmt.Sprintf("a key, sent in %s %s", scheme.In, scheme.Parameter)
-	case scheme.Type == spec.SchemeMutualTLS:
-		return "a client certificate, with --client-cert"
-	case scheme.Flows.Password != nil:
-		return "an OAuth access token, or --upstream-user and --upstream-password"
-	case scheme.HTTPScheme == "basic":
-		return "user:password"
-	case scheme.Type == spec.SchemeHTTP:
-		return "a " + scheme.HTTPScheme + " token"
-	}
-	return "an OAuth access token"
-}
-
-// lackingSecrets names the unsaved secrets that this run was not given either.
-func (o *options) lackingSecrets() []secretName {
-	return slices.DeleteFunc(slices.Clone(o.unsaved), func(s secretName) bool {
-		opt := o.get(s.Flag)
-		isUnused := opt == nil || opt.group == groupAuth && (!o.has("auth", string(authModeOf(opt))) || o.has("mode", modeStdio))
-		return isUnused || opt.given()
-	})
-}
-
 func (w *wizard) askUnsavedSecrets(ctx context.Context) error {
 	for _, name := range w.lackingSecrets() {
 		opt := w.get(name.Flag)
@@ -188,19 +151,6 @@ func (w *wizard) askUnsavedSecrets(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// checkUnsavedSecrets warns of each secret that the run lacks. A lacking URL is an error, since requests
-// would then go to another address than the user chose.
-func (a *app) checkUnsavedSecrets(o *options) error {
-	for _, name := range o.lackingSecrets() {
-		opt := o.get(name.Flag)
-		if !opt.is(isSecret) {
-			return o.missing(opt.name, name.String()+" was not saved, since it may hold a secret")
-		}
-		a.warnf("%s was not saved; give it, or set %s", name, opt.variable)
 	}
 	return nil
 }
