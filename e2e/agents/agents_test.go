@@ -63,6 +63,7 @@ func (u *user) run(program string, args ...string) (stdout, stderr string) {
 	var out, errOut strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = u.project, u.env, &out, &errOut, 5*time.Second
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it can stop what it started
 	if err := cmd.Run(); err != nil {
 		u.t.Fatalf("%s %q: %v\n%s%s", filepath.Base(program), args, err, out.String(), errOut.String())
 	}
