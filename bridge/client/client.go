@@ -91,7 +91,7 @@ type Client struct {
 	openRootsRequests int
 	// needsModern holds the tools and prompts that a server of both eras offers in only one, and says which.
 	needsModern   map[mcp.MCPMethod]map[string]bool
-	headerSchemas map[string]jsontext.Value        // by tool: the input schemas that have header annotations
+	headerSchemas map[string]jsontext.Value    // by tool: the input schemas that have header annotations
 	staleAt       [catalog.KindCount]time.Time // by kind of list; zero for one that does not expire
 	warned        map[string]bool
 	timer         *time.Timer // one for the deadlines of all calls

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
 	"github.com/duckfly-mcp/duckfly-mcp/credential"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/backoff"
@@ -97,6 +99,9 @@ func (r *remote) send(ctx context.Context, method, address string, header http.H
 // postTo waits out a 429, which says that the server did not act on the message. A call that has ended
 // meanwhile is not sent again. call is nil for a notification or a response.
 func (r *remote) postTo(ctx context.Context, call *Call, address string, header http.Header, message []byte) (*http.Response, error) {
+	if isRepeatable(call, message) {
+		httpclient.MarkRead(header)
+	}
 	call.setDelayed(true)
 	retrier, err := backoff.Start(ctx, r)
 	if err != nil {
@@ -118,6 +123,21 @@ func (r *remote) postTo(ctx context.Context, call *Call, address string, header 
 		return nil, refusal
 	}
 	return nil, context.Canceled
+}
+
+// isRepeatable reports whether a message changes nothing if it arrives twice. The second POST of a connection is
+// always such a one, and so skips the pause by which the HTTP client learns whether a server keeps its connections.
+func isRepeatable(call *Call, message []byte) bool {
+	if call == nil {
+		return bytes.Equal(message, initializedNotification())
+	}
+	switch call.method {
+	case mcp.MethodServerDiscover, mcp.MethodInitialize, mcp.MethodSubscriptionsListen,
+		mcp.MethodToolsList, mcp.MethodPromptsList, mcp.MethodResourcesList, mcp.MethodResourcesTemplatesList:
+		return true
+	default:
+		return false
+	}
 }
 
 // failPost ends a call whose POST failed, and the connection too if the server is gone.

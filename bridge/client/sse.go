@@ -85,7 +85,7 @@ func (s *sse) request(ctx context.Context, call *Call, _ *Request, message *buff
 func (s *sse) tell(ctx context.Context, message []byte) error { return s.post(ctx, nil, message) }
 
 func (s *sse) post(ctx context.Context, call *Call, message []byte) error {
-	resp, err := s.postTo(ctx, call, s.endpoint, nil, message)
+	resp, err := s.postTo(ctx, call, s.endpoint, http.Header{}, message)
 	if failure, ok := errors.AsType[*statusError](err); ok && failure.status == http.StatusNotFound {
 		s.client.end(errors.New("lost its session"))
 	}

@@ -111,6 +111,15 @@ type writeKey struct{}
 // AsWrite returns a context whose requests count as writes whatever their method, for an API in which a GET changes data.
 func AsWrite(ctx context.Context) context.Context { return context.WithValue(ctx, writeKey{}, true) }
 
+// MarkRead makes a request with this header count as a read, for a POST that can safely be repeated. The mark is the
+// one that net/http goes by: an idempotency key with no value, which is not sent.
+func MarkRead(header http.Header) { header["Idempotency-Key"] = nil }
+
+func isMarkedRead(header http.Header) bool {
+	values, found := header["Idempotency-Key"]
+	return found && values == nil
+}
+
 // RoundTrip follows no redirect. Its error is a [NotSentError] if the server cannot have seen the request.
 func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	base, err := t.base()
@@ -122,7 +131,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	for arrived := false; ; {
 		a := &attempt{transport: t, base: base, sent: arrived, ctx: req.Context(), looksSafe: IsSafe(req.Method), hasBody: req.ContentLength != 0}
-		a.isWrite = !a.looksSafe || a.ctx.Value(writeKey{}) != nil
+		a.isWrite = !a.looksSafe && !isMarkedRead(req.Header) || a.ctx.Value(writeKey{}) != nil
 		resp, err := a.send(req)
 		switch {
 		case err == nil:

@@ -149,6 +149,32 @@ func TestWriteThatArrivedIsNotRepeated(t *testing.T) {
 	}
 }
 
+func TestAPostThatOnlyReadsIsRepeatedIfAKeptConnectionBreaks(t *testing.T) {
+	var requests atomic.Int32
+	url, _ := rawServer(t, func(conn net.Conn, req *http.Request) bool {
+		_, _ = io.Copy(io.Discard, req.Body)
+		if requests.Add(1) == 2 || req.Header["Idempotency-Key"] != nil {
+			return false
+		}
+		_, _ = io.WriteString(conn, hello)
+		return true
+	})
+	transport := newTransport(t, nil)
+	for range 2 {
+		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader("{}"))
+		MarkRead(req.Header)
+		resp, err := transport.RoundTrip(req)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, _ = io.Copy(io.Discard, resp.Body)
+		resp.Body.Close()
+	}
+	if requests.Load() != 3 {
+		t.Errorf("%d requests arrived", requests.Load())
+	}
+}
+
 func TestRefusedConnectionIsNotSent(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()
