@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
-	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonrpc"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
 
@@ -110,9 +109,7 @@ func (l *Layer) filesTemplate() *catalog.Entry {
 	read := func(_ context.Context, req *catalog.Request) (catalog.Result, error) {
 		item, err := l.keptItem(req, strings.TrimPrefix(req.Name, base))
 		if err != nil {
-			failure := jsonrpc.Errorf(jsonrpc.ResourceNotFound, "%v", err)
-			failure.Data = rawjson.With(nil, "uri", rawjson.AppendString(nil, req.Name))
-			return catalog.Result{}, failure
+			return catalog.Result{}, catalog.ResourceNotFound(req.Name, "%v", err)
 		}
 		if err := req.Reserve(base64.StdEncoding.EncodedLen(len(item.Data))); err != nil {
 			return catalog.Result{}, err

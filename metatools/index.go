@@ -19,8 +19,14 @@ type index struct {
 	signatures sync.Map
 }
 
-// maxIndexes bounds the indexes of one server, or of all tools. Callers who differ in their tools each need their own.
-const maxIndexes = 8
+// Callers who differ in their tools each need their own index. Of the indexes of one server, or of all tools,
+// the latest minIndexes are kept, and more while they hold no more than maxIndexedTools together.
+const (
+	minIndexes      = 8
+	maxIndexedTools = 40_000
+	// indexOverhead is what an index costs besides its tools, counted in tools.
+	indexOverhead = 50
+)
 
 // indexCache has the indexes of each server that was searched alone, and under "" those of all tools.
 // The one that was used last comes first.
@@ -46,8 +52,20 @@ func (c *indexCache) get(server string, tools []*catalog.Entry) *index {
 	if c.byServer == nil {
 		c.byServer = map[string][]*index{}
 	}
-	c.byServer[server] = slices.Insert(kept[:min(len(kept), maxIndexes-1)], 0, x)
+	c.byServer[server] = withinBound(slices.Insert(kept, 0, x))
 	return x
+}
+
+// withinBound drops the last of the indexes, as far as they are too many.
+func withinBound(indexes []*index) []*index {
+	size := 0
+	for i, x := range indexes {
+		size += len(x.tools) + indexOverhead
+		if i >= minIndexes && size > maxIndexedTools {
+			return slices.Delete(indexes, i, len(indexes))
+		}
+	}
+	return indexes
 }
 
 // retain drops the indexes that have a tool which is not among these.

@@ -40,7 +40,7 @@ func (x *exchange) checkHiddenPaths() error {
 	pathsOf := func(keep func(name string) bool) *regexp.Regexp {
 		var ops []*spec.Operation
 		for _, t := range x.tool.proxy.tools {
-			if t.op.Method == x.tool.op.Method && keep(t.name) {
+			if t != x.tool && t.op.Method == x.tool.op.Method && keep(t.name) {
 				ops = append(ops, t.op)
 			}
 		}

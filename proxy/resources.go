@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
-	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonrpc"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/prose"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/proxy/internal/request"
@@ -77,9 +76,7 @@ func templateEntry(base, kind, description, mimeType string, names func(*catalog
 	handle := func(_ context.Context, req *catalog.Request) (catalog.Result, error) {
 		name, _ := url.PathUnescape(strings.TrimPrefix(req.Name, base))
 		if known := names(req); !slices.Contains(known, name) {
-			failure := jsonrpc.Errorf(jsonrpc.ResourceNotFound, "unknown %s %.200q%s", kind, name, catalog.DidYouMean(name, known))
-			failure.Data = rawjson.With(nil, "uri", rawjson.AppendString(nil, req.Name))
-			return catalog.Result{}, failure
+			return catalog.Result{}, catalog.ResourceNotFound(req.Name, "unknown %s %.200q%s", kind, name, catalog.DidYouMean(name, known))
 		}
 		return resourceResult(spec.Resource{URI: req.Name, MIMEType: mimeType, Text: render(req, name)}), nil
 	}
