@@ -38,7 +38,8 @@ type Conn struct {
 }
 
 func newConn(in io.Reader, out io.Writer) *Conn {
-	return &Conn{in: bufio.NewReader(in), out: bufio.NewWriter(out)}
+	const readBytes = 32 << 10 // for the replies to several small calls
+	return &Conn{in: bufio.NewReaderSize(in, readBytes), out: bufio.NewWriter(out)}
 }
 
 // Send writes frames, with no other frame between them.
@@ -77,6 +78,9 @@ func (c *Conn) Receive() (Frame, error) {
 	c.received++
 	return Frame{Kind(head[0]), payload}, nil
 }
+
+// HasInput reports whether a frame has begun to arrive. It must not be called during a Receive.
+func (c *Conn) HasInput() bool { return c.in.Buffered() > 0 }
 
 func (c *Conn) skipToGreeting() error {
 	for c.awaitsGreeting {

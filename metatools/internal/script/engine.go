@@ -16,18 +16,15 @@ import (
 // maxCallDepth turns endless recursion into an error, well before memory runs out.
 const maxCallDepth = 10_000
 
-var (
-	errNeverSettles = errors.New("the script waits for a promise that nothing can settle: no call and no timer is left")
-	errServerGone   = errors.New("the server is gone")
-)
+var errNeverSettles = errors.New("the script waits for a promise that nothing can settle: no call and no timer is left")
 
 // engine runs one script, in a runtime of its own. It is the script's event loop.
 type engine struct {
-	vm        *goja.Runtime
-	conn      *worker.Conn
-	responses <-chan numberedResponse
-	values    valueBuilder
-	prelude   preludeExports
+	vm      *goja.Runtime
+	conn    *worker.Conn
+	inbox   inbox
+	values  valueBuilder
+	prelude preludeExports
 
 	requests int                     // made so far
 	queued   []*pendingRequest       // waiting for their turn
@@ -47,9 +44,9 @@ type pendingRequest struct {
 	caller []goja.StackFrame
 }
 
-func newEngine(conn *worker.Conn, responses <-chan numberedResponse) *engine {
-	e := &engine{vm: goja.New(), conn: conn, responses: responses, inFlight: map[int]*pendingRequest{}}
-	e.values.vm = e.vm
+func newEngine(conn *worker.Conn) *engine {
+	vm := goja.New()
+	e := &engine{vm: vm, conn: conn, inbox: inbox{conn: conn}, values: newValueBuilder(vm), inFlight: map[int]*pendingRequest{}}
 	e.vm.SetParserOptions(parser.WithDisableSourceMaps) // for eval
 	e.vm.SetMaxCallStackSize(maxCallDepth)
 	e.vm.SetPromiseRejectionTracker(e.trackRejection)
@@ -112,16 +109,10 @@ func (e *engine) evaluate(program *goja.Program) (goja.Value, error) {
 	}
 }
 
-// step sends the requests that have their turn, waits for one response or timer, and runs what waits for it.
+// step waits for one response or timer, and runs what waits for it.
 func (e *engine) step() error {
-	var frames []worker.Frame
-	for len(e.queued) > 0 && len(e.inFlight) < MaxParallelCalls {
-		next := e.queued[0]
-		e.queued, e.inFlight[next.ID] = e.queued[1:], next
-		frames = append(frames, worker.Frame{Kind: requestFrame, Payload: rawjson.Marshal(next.numberedRequest)})
-	}
-	if len(frames) > 0 {
-		if err := e.conn.Send(frames...); err != nil {
+	if !e.inbox.hasResponse() { // the requests that several responses lead to leave together
+		if err := e.sendQueued(); err != nil {
 			return err
 		}
 	}
@@ -129,16 +120,28 @@ func (e *engine) step() error {
 	if !e.timers.isEmpty() {
 		due = time.After(time.Until(e.timers.next()))
 	}
-	select {
-	case r, ok := <-e.responses:
-		if !ok {
-			return errServerGone
-		}
-		return e.settle(r)
-	case <-due:
-		_, err := e.timers.take()(goja.Undefined())
+	response, err := e.inbox.next(due)
+	switch {
+	case err != nil:
 		return err
+	case response != nil:
+		return e.settle(response)
 	}
+	_, err = e.timers.take()(goja.Undefined())
+	return err
+}
+
+// sendQueued sends the requests that have their turn.
+func (e *engine) sendQueued() error {
+	var frames []worker.Frame
+	for len(e.queued) > 0 && len(e.inFlight) < MaxParallelCalls {
+		next := e.queued[0]
+		next.Blocks = len(e.queued)+len(e.inFlight) == 1 && e.timers.isEmpty()
+		e.queued = e.queued[1:]
+		e.inFlight[next.ID] = next
+		frames = append(frames, worker.Frame{Kind: requestFrame, Payload: rawjson.Marshal(next.numberedRequest)})
+	}
+	return e.conn.Send(frames...)
 }
 
 // enqueue returns the promise of a request, which is sent when the script next waits.
@@ -149,11 +152,11 @@ func (e *engine) enqueue(req Request) *goja.Promise {
 		e.vm.Interrupt(fmt.Errorf("the script was stopped at its limit of %d calls; do the work in parts, or ask for larger pages", MaxCalls))
 	}
 	promise, resolve, reject := e.vm.NewPromise()
-	e.queued = append(e.queued, &pendingRequest{numberedRequest{e.requests, req}, resolve, reject, e.vm.CaptureCallStack(callerDepth, nil)})
+	e.queued = append(e.queued, &pendingRequest{numberedRequest{ID: e.requests, Request: req}, resolve, reject, e.vm.CaptureCallStack(callerDepth, nil)})
 	return promise
 }
 
-func (e *engine) settle(r numberedResponse) error {
+func (e *engine) settle(r *numberedResponse) error {
 	req := e.inFlight[r.ID]
 	delete(e.inFlight, r.ID)
 	value := e.values.build(r.Response.Value)

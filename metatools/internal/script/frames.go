@@ -1,6 +1,11 @@
 package script
 
-import "github.com/duckfly-mcp/duckfly-mcp/internal/worker"
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/duckfly-mcp/duckfly-mcp/internal/worker"
+)
 
 const job worker.Job = "duckfly-mcp (script)"
 
@@ -26,9 +31,15 @@ type start struct {
 type numberedRequest struct {
 	ID      int     `json:"id"`
 	Request Request `json:"request"`
+	// Blocks is set if the script can do nothing before it has the response.
+	Blocks bool `json:"blocks,omitzero"`
 }
 
 type numberedResponse struct {
 	ID       int      `json:"id"`
 	Response Response `json:"response"`
+}
+
+func decode[T any](payload []byte, into *T) error {
+	return json.Unmarshal(payload, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }

@@ -9,14 +9,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/buffer"
-	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/worker"
 )
 
@@ -125,12 +122,13 @@ func (r *Runner) Run(ctx context.Context, code string, host Host) Outcome {
 		return Outcome{Error: &Error{Message: fmt.Sprintf("the code has %d bytes, and the limit is %d", len(code), MaxCodeBytes)}}
 	}
 	hostCtx, endRequests := context.WithCancel(ctx)
-	c := &conversation{ctx: hostCtx, host: host, start: start{Code: code, CPU: int64(r.cpu)}}
+	c := &conversation{ctx: hostCtx, host: host, start: start{Code: code, CPU: int64(r.cpu)}, handoff: make(chan numberedRequest)}
 	// The worker interrupts a script at the CPU limit, and can then name the line. This is for when it cannot.
 	limits := worker.Limits{Memory: maxMemory, CPU: r.cpu + r.cpu/10}
 	err := r.pool.Run(ctx, worker.Task{Limits: limits, Talk: c.talk})
 	endRequests()
-	c.requests.Wait()
+	close(c.handoff)
+	c.answering.Wait()
 	if err != nil {
 		c.outcome = Outcome{Error: &Error{Message: r.explain(err)}}
 	}
@@ -150,70 +148,4 @@ func (r *Runner) explain(err error) string {
 
 func cpuLimitMessage(limit time.Duration) string {
 	return fmt.Sprintf("the script was stopped at its limit of %v of CPU; look for an endless loop, or a regular expression that backtracks", limit)
-}
-
-// conversation is the server's side of one script.
-type conversation struct {
-	ctx      context.Context
-	host     Host
-	start    start
-	requests sync.WaitGroup
-
-	logs    []string
-	outcome Outcome
-
-	mu       sync.Mutex // orders the responses and the frame that ends them
-	hasEnded bool
-}
-
-func (c *conversation) talk(conn *worker.Conn) error {
-	if err := conn.Send(worker.Frame{Kind: startFrame, Payload: rawjson.Marshal(c.start)}); err != nil {
-		return err
-	}
-	for {
-		frame, err := conn.Receive()
-		if err != nil {
-			return err
-		}
-		switch frame.Kind {
-		case logFrame:
-			c.logs = append(c.logs, string(frame.Payload))
-		case requestFrame:
-			var req numberedRequest
-			if err := decode(frame.Payload, &req); err != nil {
-				return err
-			}
-			c.requests.Go(func() { c.answer(conn, req) })
-		case endFrame:
-			if err := c.end(conn); err != nil {
-				return err
-			}
-		default:
-			return decode(frame.Payload, &c.outcome)
-		}
-	}
-}
-
-func (c *conversation) answer(conn *worker.Conn, req numberedRequest) {
-	response := c.host(c.ctx, req.Request)
-	defer response.Buffer.Release()
-	head := rawjson.Marshal(numberedResponse{req.ID, response})
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.hasEnded {
-		// If the worker is gone, talk reports it.
-		_ = conn.Send(worker.Frame{Kind: responseFrame, Payload: head}, worker.Frame{Kind: valueFrame, Payload: response.Value})
-	}
-}
-
-// end makes sure that no late response reaches the worker's next script.
-func (c *conversation) end(conn *worker.Conn) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.hasEnded = true
-	return conn.Send(worker.Frame{Kind: endFrame})
-}
-
-func decode[T any](payload []byte, into *T) error {
-	return json.Unmarshal(payload, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }

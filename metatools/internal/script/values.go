@@ -1,8 +1,8 @@
 package script
 
 import (
-	"bytes"
 	"math/big"
+	"slices"
 	"strconv"
 
 	"github.com/dop251/goja"
@@ -15,11 +15,16 @@ const maxSafeInteger = 1<<53 - 1
 // valueBuilder makes JavaScript values of JSON. goja's own JSON.parse is several times slower, and
 // rounds large integers.
 type valueBuilder struct {
-	vm *goja.Runtime
-	// names lets the objects of a list share the strings of their keys.
+	vm              *goja.Runtime
+	objectPrototype *goja.Object
+	// names lets objects share the strings of their keys.
 	names map[string]string
 	// items is a stack of the elements of the arrays that are being read.
 	items []any
+}
+
+func newValueBuilder(vm *goja.Runtime) valueBuilder {
+	return valueBuilder{vm: vm, objectPrototype: vm.NewObject().Prototype(), names: map[string]string{}}
 }
 
 // build takes checked JSON. No data at all is null.
@@ -27,18 +32,18 @@ func (b *valueBuilder) build(data []byte) goja.Value {
 	if len(data) == 0 {
 		return goja.Null()
 	}
-	b.names = map[string]string{}
 	return b.read(rawjson.NewReader(data))
 }
 
 func (b *valueBuilder) read(r *rawjson.Reader) goja.Value {
 	switch r.Peek() {
 	case '{':
-		object := b.vm.NewObject()
+		// Without a prototype, assigning treats "__proto__" as any other key, and cannot fail. It is faster than defining.
+		object := b.vm.CreateObject(nil)
 		for name := range r.Members() {
-			// Defining, unlike assigning, treats "__proto__" as any other key. It cannot fail on a new object.
-			_ = object.DefineDataProperty(b.name(name), b.read(r), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE)
+			_ = object.Set(b.name(name), b.read(r))
 		}
+		_ = object.SetPrototype(b.objectPrototype)
 		return object
 	case '[':
 		first := len(b.items)
@@ -66,16 +71,18 @@ func (b *valueBuilder) name(text []byte) string {
 	name, ok := b.names[string(text)]
 	if !ok {
 		name = string(text)
-		if len(b.names) < mostNames {
-			b.names[name] = name
+		if len(b.names) == mostNames {
+			clear(b.names)
 		}
+		b.names[name] = name
 	}
 	return name
 }
 
 // number gives a BigInt for an integer that a Number cannot hold exactly.
 func (b *valueBuilder) number(text []byte) goja.Value {
-	if !bytes.ContainsAny(text, ".eE") && string(text) != "-0" {
+	isInteger := !slices.ContainsFunc(text, func(c byte) bool { return c == '.' || c == 'e' || c == 'E' })
+	if isInteger && string(text) != "-0" {
 		if n, err := strconv.ParseInt(string(text), 10, 64); err == nil && -maxSafeInteger <= n && n <= maxSafeInteger {
 			return b.vm.ToValue(n)
 		}

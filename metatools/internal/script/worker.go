@@ -24,46 +24,18 @@ func runScript(conn *worker.Conn) (worker.Frame, error) {
 	if err := decode(frame.Payload, &given); err != nil {
 		return worker.Frame{}, err
 	}
-	// The host has at most MaxParallelCalls requests, so the reader never waits for the script.
-	responses := make(chan numberedResponse, MaxParallelCalls)
-	var readErr error
-	var helpers sync.WaitGroup
-	helpers.Go(func() {
-		defer close(responses)
-		readErr = readResponses(conn, responses)
-	})
-	e := newEngine(conn, responses)
+	e := newEngine(conn)
 	finished := make(chan struct{})
-	helpers.Go(func() { limitCPU(e.vm, time.Duration(given.CPU), finished) })
-
+	var limiter sync.WaitGroup
+	limiter.Go(func() { limitCPU(e.vm, time.Duration(given.CPU), finished) })
 	outcome := e.run(given.Code)
-
 	close(finished)
+	limiter.Wait()
+
 	if err := conn.Send(worker.Frame{Kind: endFrame}); err != nil {
 		return worker.Frame{}, err
 	}
-	helpers.Wait()
-	return worker.Frame{Kind: outcomeFrame, Payload: rawjson.Marshal(outcome)}, readErr
-}
-
-// readResponses returns at the server's endFrame.
-func readResponses(conn *worker.Conn, responses chan<- numberedResponse) error {
-	for {
-		head, err := conn.Receive()
-		if err != nil || head.Kind == endFrame {
-			return err
-		}
-		value, err := conn.Receive()
-		if err != nil {
-			return err
-		}
-		var r numberedResponse
-		if err := decode(head.Payload, &r); err != nil {
-			return err
-		}
-		r.Response.Value = value.Payload
-		responses <- r
-	}
+	return worker.Frame{Kind: outcomeFrame, Payload: rawjson.Marshal(outcome)}, e.inbox.skipToEnd()
 }
 
 // limitCPU interrupts vm once this process has used limit more of the processor.
