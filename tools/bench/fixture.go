@@ -36,6 +36,9 @@ type fixture struct {
 func newFixture(flags *settings, s scenario) (fx *fixture, err error) {
 	binary := flags.binary
 	fx = &fixture{scenario: s, peerGet: flags.peerGet, reply: payload(s.replyBytes), apiDone: make(chan struct{})}
+	if s.makeReply != nil {
+		fx.reply = s.makeReply()
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

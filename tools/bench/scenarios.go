@@ -37,6 +37,8 @@ type scenario struct {
 	contenders []contender
 	clients    int // 0 for one client over stdio
 	replyBytes int
+	// makeReply, when set, gives the reply in place of the usual one of that size.
+	makeReply func() []byte
 	// tool and arguments are the call, by default a read of the reply. want is then what each
 	// result must contain, in place of the whole reply.
 	tool, arguments, want string
@@ -108,7 +110,7 @@ func (s *settings) scenarios() []scenario {
 	if s.servers != "" {
 		all = append(all, relaunchScenario(s.servers))
 	}
-	return slices.Concat(all, s.distantScenarios(), memoryScenarios(), credentialScenarios(), s.scriptScenarios(), wideScenarios(), resultScenarios(), teamScenarios(), commandScenarios())
+	return slices.Concat(all, s.distantScenarios(), memoryScenarios(), credentialScenarios(), s.scriptScenarios(), filterScenarios(), wideScenarios(), resultScenarios(), teamScenarios(), commandScenarios())
 }
 
 func commandScenarios() []scenario {
