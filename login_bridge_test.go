@@ -86,6 +86,7 @@ func expectListing(t *testing.T, server *duckfly.Server, words ...string) {
 }
 
 func TestARunningBridgeFollowsAChildsLogin(t *testing.T) {
+	t.Parallel()
 	child := newGuardedChild(t)
 	b := bridgeOf(t, `"my child":{"url":%q},"other":{"url":"%[1]s/other"}`, child.url)
 	server := runBridge(t, b)
@@ -122,6 +123,7 @@ func TestARunningBridgeFollowsAChildsLogin(t *testing.T) {
 }
 
 func TestAChildThatHasNotStartedShowsItsLogin(t *testing.T) {
+	t.Parallel()
 	child := newGuardedChild(t)
 	b := bridgeOf(t, `"c":{"url":%q}`, child.url)
 	loginTo(t, b, "c")
@@ -140,6 +142,7 @@ func TestAChildThatHasNotStartedShowsItsLogin(t *testing.T) {
 }
 
 func TestAChildsClientIsChosenInTheSpecsOrder(t *testing.T) {
+	t.Parallel()
 	const document = "https://127.0.0.1/client.json"
 	for _, c := range []struct {
 		oauth          string
@@ -161,6 +164,7 @@ func TestAChildsClientIsChosenInTheSpecsOrder(t *testing.T) {
 }
 
 func TestALoginThatCannotWorkSaysWhy(t *testing.T) {
+	t.Parallel()
 	child := newGuardedChild(t)
 	b := bridgeOf(t, `"child":{"url":%q},"keyed":{"url":%[1]q,"headers":{"Authorization":"Bearer x"}},"process":{"command":"x"},"elsewhere":{"url":%q}`,
 		child.url, strings.Replace(child.url, "/mcp", "/mcp2", 1))
@@ -187,6 +191,7 @@ func TestALoginThatCannotWorkSaysWhy(t *testing.T) {
 }
 
 func TestAnAPIEntryHasALogin(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	b := bridgeOf(t, `"api":{"openapi":%q,"upstreamClientId":"app"}`, g.settings.Spec)
 	server := runBridge(t, b)

@@ -16,6 +16,7 @@ import (
 
 // Each server has its own handle on the lock, as a process would.
 func TestServersShareOneRefreshAndKeepTheTokenOnItsOrigin(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	g.login()
 	servers := []*duckfly.Server{g.open(), g.open(), g.open(), g.open()}
@@ -40,6 +41,7 @@ func TestServersShareOneRefreshAndKeepTheTokenOnItsOrigin(t *testing.T) {
 }
 
 func TestAnExpiredTokenIsRenewedBeforeItIsSent(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	g.issuer.Configure(testkit.IssuerOptions{Lifetime: -1})
 	g.login()
@@ -57,6 +59,7 @@ func TestAnExpiredTokenIsRenewedBeforeItIsSent(t *testing.T) {
 }
 
 func TestACancelledCallDoesNotLoseTheNewRefreshToken(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	g.login()
 	g.issuer.RevokeAccessTokens()
@@ -83,6 +86,7 @@ func TestACancelledCallDoesNotLoseTheNewRefreshToken(t *testing.T) {
 }
 
 func TestAFailedRefreshEndsTheLoginOnlyIfTheGrantIsGone(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	g.login()
 	server := g.open()
@@ -113,6 +117,7 @@ func TestAFailedRefreshEndsTheLoginOnlyIfTheGrantIsGone(t *testing.T) {
 }
 
 func TestAReloadKeepsALoginAndItsTokenEndpoint(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	server, elsewhere := g.open(), testkit.NewIssuer(t)
 	original, _ := os.ReadFile(g.settings.Spec)

@@ -17,6 +17,7 @@ import (
 )
 
 func TestARunningServerFollowsLoginAndLogout(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, openIDScheme)
 	server := g.open()
 	expectStatus := func(want string, origins ...string) {
@@ -47,6 +48,7 @@ func TestARunningServerFollowsLoginAndLogout(t *testing.T) {
 }
 
 func TestEndpointsComeFromADocumentOrItsSnapshot(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		scheme, scopes string
 		device         bool
@@ -83,6 +85,7 @@ func TestEndpointsComeFromADocumentOrItsSnapshot(t *testing.T) {
 }
 
 func TestSettingsGiveWhatADocumentLacks(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, `{"type":"http","scheme":"bearer"}`)
 	expectWords(t, fmt.Sprint(g.tryLogin(browsing(t))), "describes no login", "Login.Issuer")
 	plain := g.settings
@@ -99,6 +102,7 @@ func TestSettingsGiveWhatADocumentLacks(t *testing.T) {
 }
 
 func TestALoginAsksOnlyForWhatIsServedAndStepsUp(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	server := g.open()
 	g.settings.ReadOnly = true
@@ -112,6 +116,7 @@ func TestALoginAsksOnlyForWhatIsServedAndStepsUp(t *testing.T) {
 }
 
 func TestAFailedLoginSaysWhyAndKeepsTheOldOne(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, openIDScheme)
 	g.login()
 	server := g.open()
@@ -154,6 +159,7 @@ func TestAFailedLoginSaysWhyAndKeepsTheOldOne(t *testing.T) {
 }
 
 func TestABadStoreIsReported(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	g.login()
 	server, path := g.open(), onlyLoginFile(t, g.settings.StateDir)
@@ -188,6 +194,7 @@ func TestABadStoreIsReported(t *testing.T) {
 }
 
 func TestALoginIsNotUsedWhereItWasNotMeant(t *testing.T) {
+	t.Parallel()
 	g := newGuardedAPI(t, codeFlow)
 	g.login()
 	plain := g.settings

@@ -168,7 +168,8 @@ func TestRememberedTokensAreBounded(t *testing.T) {
 func FuzzToken(f *testing.F) {
 	key := edSigner("k")
 	keys, _ := parseKeySet([]byte(`{"keys":[` + key.jwk("") + `]}`))
-	f.Add(`{"alg":"EdDSA","kid":"k"}`, `{"iss":"i","aud":["a"],"sub":"s","exp":9e9,"scp":"x"}`)
+	f.Add(`{"alg":"EdDSA","kid":"k"}`, `{"iss":"i","aud":["a"],"sub":"s","exp":9e9,"scope":"x"}`)
+	f.Add(`{"alg":"EdDSA"}`, `{"iss":"i","aud":"a","sub":"s","exp":1,"scope":"x"}`)
 	f.Add(`{"alg":"none","b64":false}`, `{"aud":null}`)
 	f.Fuzz(func(t *testing.T, header, payload string) {
 		forged, err := parseToken(strings.TrimPrefix(edSigner("k").raw(header, payload), "Bearer "))

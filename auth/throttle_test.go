@@ -67,7 +67,7 @@ func TestTheRightPasswordIsNeverLockedOut(t *testing.T) {
 		expect("a proven connection", "192.0.2.1:2", "right", "200 after 0s")
 		expect("a guess on it", "192.0.2.1:2", "wrong", "401 after 0s")
 		expect("the next guess on it", "192.0.2.1:2", "wrong", "429 after 1s")
-		time.Sleep(2 * time.Minute)
+		advance(2 * time.Minute)
 		expect("later", "192.0.2.1:1", "wrong", "401 after 0s")
 	})
 }

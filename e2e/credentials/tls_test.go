@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -45,11 +44,12 @@ func read(t *testing.T, path string) string {
 func TestCertificates(t *testing.T) {
 	t.Parallel()
 	authority, stranger := testkit.NewAuthority(t), testkit.NewAuthority(t)
+	grantDocument := document(`{"type":"oauth2","flows":{"clientCredentials":{"tokenUrl":"/token","scopes":{}}}}`)
 	api := serveTLS(t, authority, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		switch r.URL.Path {
 		case "/doc":
-			fmt.Fprint(w, document(`{"type":"oauth2","flows":{"clientCredentials":{"tokenUrl":"/token","scopes":{}}}}`))
+			fmt.Fprint(w, grantDocument)
 		case "/token":
 			fmt.Fprint(w, `{"access_token":"canary-token-0001"}`)
 		default:
@@ -66,6 +66,9 @@ func TestCertificates(t *testing.T) {
 	indented := testkit.WriteFile(t, "indented.pem", "  "+strings.ReplaceAll(read(t, cert), "\n", "\n  "))
 	oneLine := testkit.WriteFile(t, "line.pem", strings.ReplaceAll(read(t, key), "\n", `\n`))
 	cutOff := testkit.WriteFile(t, "cut.pem", read(t, stranger.Path)+read(t, authority.Path)[:100])
+	call := func(spec string, flags ...string) string {
+		return run(t, "call list --upstream-client-id id --upstream-client-secret canary-secret", append(flags, "--upstream", api, "--spec", spec)...)
+	}
 	ca := "--ca-cert=" + authority.Path
 	for _, c := range []struct{ flags, parts []string }{
 		{[]string{ca, "--client-cert", cert, "--client-key", key}, []string{"hello ada Bearer [hidden"}},
@@ -87,11 +90,14 @@ func TestCertificates(t *testing.T) {
 		{[]string{"--ca-cert", "absent.pem"}, []string{"--ca-cert", "absent.pem"}},
 		{[]string{ca, "--insecure"}, []string{"leave one out"}},
 	} {
-		flags := slices.Concat(c.flags, []string{"--upstream", api, "--upstream-client-id", "id", "--upstream-client-secret", "canary-secret", "--spec"})
-		want(t, run(t, "call list", append(flags, api+"/doc")...), c.parts...)
-		local := testkit.WriteFile(t, "api.json", document(`{"type":"oauth2","flows":{"clientCredentials":{"tokenUrl":"/token","scopes":{}}}}`))
-		want(t, run(t, "call list", append(flags, local)...), c.parts...)
+		want(t, call(api+"/doc", c.flags...), c.parts...)
 	}
+	// With a local document, the first connection is that of the token request.
+	local := testkit.WriteFile(t, "api.json", grantDocument)
+	want(t, call(local, ca, "--client-cert", cert, "--client-key", key), "hello ada Bearer [hidden")
+	want(t, call(local), "give its certificate with --ca-cert")
+	want(t, call(local, ca), "give it with --client-cert")
+	want(t, call(local, ca, "--client-cert", cert), "holds no private key")
 	if output := stdio(t, source(t, bearerScheme, api, "--insecure")).Output(); strings.Count(output, "--insecure is set") != 1 {
 		t.Errorf("the start says:\n%s", output)
 	}

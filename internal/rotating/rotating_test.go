@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -71,20 +72,23 @@ func TestConcurrentCallsShareARun(t *testing.T) {
 }
 
 func TestARefusalIsNotAnsweredByARunThatBeganBeforeIt(t *testing.T) {
-	c := command(t, "count")
-	refused := &Value{"old"}
-	earlier := &run{done: make(chan struct{})}
-	c.value, c.running = refused, earlier
-	time.AfterFunc(50*time.Millisecond, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		earlier.value = refused
-		c.value, c.running = earlier.value, nil
-		close(earlier.done)
+	synctest.Test(t, func(t *testing.T) {
+		c := command(t, "count")
+		refused := &Value{"old"}
+		earlier := &run{done: make(chan struct{})}
+		c.value, c.running = refused, earlier
+		// The fake clock moves only once Get waits for the earlier run.
+		time.AfterFunc(time.Second, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			earlier.value = refused
+			c.value, c.running = earlier.value, nil
+			close(earlier.done)
+		})
+		if value, err := c.Get(t.Context(), refused); err != nil || value.Text != "token-1" {
+			t.Errorf("got %q, %v", value, err)
+		}
 	})
-	if value, err := c.Get(t.Context(), refused); err != nil || value.Text != "token-1" {
-		t.Errorf("got %q, %v", value, err)
-	}
 }
 
 func TestCommandsThatGiveNothing(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestDisabledToolOfAnAPIIsReachedByNoRoute(t *testing.T) {
+	t.Parallel()
 	spec := testkit.WriteFile(t, "api.json", `{"openapi":"3.1.0","paths":{
 		"/items/{id}":{"delete":{"operationId":"removeOne"}},"/items/all":{"delete":{"operationId":"removeEverything"}}}}`)
 	servers := fmt.Sprintf(`{"mcpServers":{"shop":{"openapi":%q,"upstream":"http://%s","disabledTools":["removeEverything"]}}}`, spec, testkit.FreeAddress(t))

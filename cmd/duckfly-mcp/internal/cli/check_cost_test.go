@@ -31,6 +31,7 @@ func ringServer(t *testing.T, operations int) *duckfly.Server {
 }
 
 func TestAVeryLongToolListIsEstimated(t *testing.T) {
+	t.Parallel()
 	small := ringServer(t, 20)
 	if got, want := allToolsCost(t.Context(), small), toolListCost(t.Context(), small); got != want {
 		t.Errorf("a short list costs %+v, want exactly %+v", got, want)

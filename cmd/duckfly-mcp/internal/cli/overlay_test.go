@@ -87,6 +87,7 @@ func recipeFiles(t *testing.T) (paths []string) {
 }
 
 func TestTheManualsRecipesWorkForEverySource(t *testing.T) {
+	t.Parallel()
 	site := startPetSite(t, "openapi: 3.0.3\n"+petPaths, false)
 	recipes := recipeFiles(t)
 	var overlays []string
@@ -134,6 +135,7 @@ func publishFolder(t *testing.T, folder string) string {
 }
 
 func TestASiteGetsTheAPIsCredentialsOnlyIfItAsks(t *testing.T) {
+	t.Parallel()
 	for _, isGuarded := range []bool{false, true} {
 		site := startPetSite(t, "openapi: 3.0.3\n"+petPaths, isGuarded)
 		output, err := testkit.Command(t, "tools", "--spec", site.url, "--header", "X-Token: canary-token").CombinedOutput()
@@ -158,6 +160,7 @@ func checkAPI(t *testing.T, flags ...string) (report checkReport) {
 }
 
 func TestTheOverlayFromCheckMendsTheAPI(t *testing.T) {
+	t.Parallel()
 	const hints = "info: {description: 'All routes are prefixed with `/v1/`. Send X-Token.'}\nresponses: {401: {}}\n"
 	for name, c := range map[string]struct {
 		head  string
@@ -188,6 +191,7 @@ func TestTheOverlayFromCheckMendsTheAPI(t *testing.T) {
 }
 
 func TestCheckFailsWithNothingToCall(t *testing.T) {
+	t.Parallel()
 	for document, want := range map[string]string{
 		"openapi: 3.0.3\n": "the source has no operations",
 		"openapi: 3.0.3\npaths: {/a: {$ref: '#/gone'}}": "mend those that were skipped",
@@ -202,6 +206,7 @@ func TestCheckFailsWithNothingToCall(t *testing.T) {
 }
 
 func TestAnEntryWithAMisnamedOverlayIsSkipped(t *testing.T) {
+	t.Parallel()
 	config := testkit.WriteFile(t, "mcp.json", `{"mcpServers":{"pets":{"openapi":"api.yaml","overlayFile":"hide.yaml"}}}`)
 	wantIn(t, succeed(t, "check", "--config", config), "skipped", `did you mean "overlay"?`)
 }

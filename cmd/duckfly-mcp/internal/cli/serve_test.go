@@ -96,8 +96,9 @@ func TestTLS(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// The files have a byte order mark, as Notepad once wrote.
 	file := func(kind string, der []byte) string {
-		return testkit.WriteFile(t, "file.pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
+		return testkit.WriteFile(t, "file.pem", "\uFEFF"+string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
 	}
 	p := testkit.Start(t, testkit.Command(t, "--demo", "--port", "0",
 		"--tls-cert", file("CERTIFICATE", donor.Certificate().Raw), "--tls-key", file("PRIVATE KEY", key)))
