@@ -126,7 +126,7 @@ func (a *app) printClientEntry(l launch, c client, name string) error {
 		a.notef(c.supply, strings.Join(entry.secrets, " and "))
 	}
 	for _, opt := range l.where(func(opt *option) bool { return l.applies(opt) && !opt.is(isSecret) && opt.holdsSecret() }) {
-		a.notef("The value of --%s may hold a key, so it is not printed; %s stands for it.", opt.name, opt.variable)
+		a.notef("The value of --%s may hold a key, so it is not printed. It goes in %s.", opt.name, opt.variable)
 	}
 	if l.serving.mode == modeHTTP && l.hasSource() {
 		a.notef("Start the server first:\n  %s", l.commandLine())

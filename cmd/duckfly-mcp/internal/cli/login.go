@@ -118,10 +118,10 @@ func (a *app) checkLoginTarget(f loginFlags, args []string) error {
 	if _, err := a.useSavedSettings(f.options); err != nil {
 		return err
 	}
-	if err := f.api.checkSource(); err != nil {
+	if err := a.checkUnsavedSecrets(f.options); err != nil {
 		return err
 	}
-	return a.checkUnsavedSecrets(f.options)
+	return f.api.checkSource()
 }
 
 // loginOptions always prints the page, since no browser may come up.

@@ -188,7 +188,9 @@ func (s *savedSettings) withholdSecrets(o *options) (reasons []string) {
 	}{
 		{"core-url", append([]string{"token"}, apiSecrets...)},
 		{"upstream", apiSecrets},
-		{"upstream-token-url", []string{"upstream-client-secret", "upstream-password"}},
+		{"upstream-token-url", []string{"upstream-client-secret", "upstream-password", "upstream-token-param"}},
+		{"upstream-issuer", []string{"upstream-client-secret"}},
+		{"upstream-device-url", []string{"upstream-client-secret"}},
 	} {
 		opt, before := o.get(to.flag), s.Flags[to.flag]
 		if !opt.given() || to.flag == "core-url" && len(before) == 0 {

@@ -62,11 +62,11 @@ func (a *app) withSource(ctx context.Context, f *shellFlags, action shellAction)
 	if warning := credential.InsecureWarning(&f.api.settings); warning != "" {
 		a.warnf("%s", warning)
 	}
-	api, err := a.load(ctx, f.api)
-	if err != nil {
+	if err := a.checkUnsavedSecrets(f.options); err != nil {
 		return err
 	}
-	if err := a.checkUnsavedSecrets(f.options); err != nil {
+	api, err := a.load(ctx, f.api)
+	if err != nil {
 		return err
 	}
 	server, stop, err := a.openAPI(api, f.api, opts)

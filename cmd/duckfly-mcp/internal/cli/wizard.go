@@ -32,13 +32,14 @@ func (w *wizard) complete(ctx context.Context) (*spec.API, error) {
 		if err := w.serving.checkServing(); err != nil {
 			return nil, err
 		}
+		if err := w.app.checkUnsavedSecrets(w.options); err != nil {
+			return nil, err
+		}
+		return w.loadSource(ctx)
 	}
 	api, err := w.loadSource(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if w.terminal == nil {
-		return api, w.app.checkUnsavedSecrets(w.options)
 	}
 	if w.api.demo { // It was chosen at the first question, and needs no more.
 		return api, w.serving.checkServing()
@@ -249,8 +250,13 @@ func (w *wizard) save(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	var secrets []string
+	for _, opt := range w.where(func(opt *option) bool { return opt.origin == fromFlag && opt.holdsSecret() }) {
+		secrets = append(secrets, opt.label())
+	}
 	withSecrets := false
-	if len(w.where(func(opt *option) bool { return opt.origin == fromFlag && opt.holdsSecret() })) > 0 {
+	if len(secrets) > 0 {
+		w.app.notef("These may hold secrets: %s. A later run asks for any that is not kept.", strings.Join(secrets, ", "))
 		withSecrets, err = w.terminal.Confirm(ctx, "Keep the secrets in "+settingsPath+" too, as plain text?", false)
 		if err != nil {
 			return err
