@@ -238,7 +238,7 @@ func (s *saving) saveBase64(value jsontext.Value) error {
 	if !rawjson.IsString(value) {
 		return errors.New("@base64d needs one string")
 	}
-	data, err := rawjson.DecodeBase64(value)
+	data, err := rawjson.AppendDecodedBase64(nil, value)
 	if err != nil {
 		return fmt.Errorf("@base64d got a string that is not Base64 (%w)", err)
 	}

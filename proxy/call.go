@@ -45,6 +45,7 @@ func (t *tool) call(ctx context.Context, req *catalog.Request) (catalog.Result, 
 	if err := cmp.Or(x.build(&x.out, req.Arguments), x.checkHiddenPaths(), x.turnPage(), x.out.checkMarker(), req.Reserve(len(x.out.body))); err != nil {
 		return catalog.Failure("%s: %v\nNothing was sent.", t.name, err), nil
 	}
+	defer x.out.pooled.Release()
 	x.requested = x.out.shown
 	x.auth = x.access.Begin(&req.Caller)
 	x.addTrace()

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/buffer"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/proxy/internal/mediatype"
 	"github.com/duckfly-mcp/duckfly-mcp/proxy/internal/request"
@@ -26,6 +27,7 @@ type outgoing struct {
 	shown  string // url, with its credentials hidden
 	host   string
 	body   []byte
+	pooled *buffer.Buffer   // holds the body that was built, or is nil
 	files  []request.Insert // go into body as it is sent
 
 	header      http.Header
@@ -46,7 +48,7 @@ func (pl *plan) build(o *outgoing, args jsontext.Value) error {
 	if err := cmp.Or(err, pl.baseErr); err != nil {
 		return err
 	}
-	*o = outgoing{method: pl.tool.op.Method, host: pl.host, header: pl.header, body: r.Body, files: r.Files, expectsJSON: pl.expectsJSON}
+	*o = outgoing{method: pl.tool.op.Method, host: pl.host, header: pl.header, body: r.Body, pooled: r.Buffer, files: r.Files, expectsJSON: pl.expectsJSON}
 	if o.files != nil {
 		o.body = bytes.Clone(o.body) // net/http may still read it after the call has ended
 	}

@@ -165,7 +165,8 @@ func (b *Builder) addBody(r *Request, value jsontext.Value, chosenType string) e
 	if err != nil {
 		return err
 	}
-	r.Body, r.Files, r.ContentType = encoded.data, slices.Concat(encoded.files, filled.files), contentType
+	r.Body, r.Buffer, r.ContentType = encoded.data, encoded.pooled, contentType
+	r.Files = slices.Concat(encoded.files, filled.files)
 	if chosenType != "" && m.kind == fileKind {
 		r.ContentType = chosenType
 	}
@@ -191,11 +192,10 @@ func (m *media) encode(value jsontext.Value) (_ content, contentType string, err
 		f, err := parseFile(bodyArgument, value)
 		return f.content, m.Type, err
 	case m.kind == formKind:
-		data, err := m.appendForm(make([]byte, 0, len(value)+len(value)/4), bodyArgument, value)
-		return content{data: data}, m.Type, err
+		form, err := writePooled(2*len(value), func(dst []byte) ([]byte, error) { return m.appendForm(dst, bodyArgument, value) })
+		return form, m.Type, err
 	case m.kind == textKind:
-		data, contentType, err := m.encodeText(value)
-		return content{data: data}, contentType, err
+		return m.encodeText(value)
 	case m.structured && rawjson.IsString(value) && isStructured(bytes.TrimSpace(rawjson.Text(value))):
 		return content{}, "", fmt.Errorf("body is text that is not valid JSON (%w); give it as an object or array", rawjson.Check(rawjson.Text(value)))
 	}

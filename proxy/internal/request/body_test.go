@@ -2,12 +2,17 @@ package request_test
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/duckfly-mcp/duckfly-mcp/proxy/internal/request"
 )
 
 const patches = `application/json-patch+json: {schema: {type: object}}, application/merge-patch+json: {schema: {type: object}},
@@ -152,4 +157,24 @@ func TestParts(t *testing.T) {
 			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
 		}
 	}
+}
+
+func TestAFileInBase64ArrivesWhole(t *testing.T) {
+	o := withBody(t, "put", "application/octet-stream: {}")
+	rapid.Check(t, func(t *rapid.T) {
+		data := rapid.SliceOfN(rapid.Byte(), 1, 400).Draw(t, "data")
+		text := rapid.SampledFrom([]*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding}).Draw(t, "alphabet").EncodeToString(data)
+		at := rapid.IntRange(0, len(strings.TrimRight(text, "="))-1).Draw(t, "at")
+		build := func(inserted string) (request.Request, error) {
+			return o.Build([]byte(`{"body":{"base64":"` + text[:at] + inserted + text[at:] + `"}}`))
+		}
+		r, err := build(rapid.SampledFrom([]string{"", `\r\n`}).Draw(t, "break"))
+		if err != nil || !bytes.Equal(r.Body, data) {
+			t.Fatalf("got %x, %v", r.Body, err)
+		}
+		r.Buffer.Release()
+		if _, err := build("!"); !strings.Contains(fmt.Sprint(err), fmt.Sprintf("at input byte %d)", at)) {
+			t.Fatalf("got %v", err)
+		}
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/buffer"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/folder"
 )
 
@@ -14,6 +15,20 @@ import (
 type content struct {
 	data  []byte
 	files []Insert
+	// pooled, unless it is nil, holds data.
+	pooled *buffer.Buffer
+}
+
+// writePooled returns what write appends to a recycled buffer, which starts with room for size bytes.
+func writePooled(size int, write func(dst []byte) ([]byte, error)) (content, error) {
+	pooled := buffer.Get(min(size, MaxBytes))
+	data, err := write(pooled.Bytes)
+	if err != nil {
+		pooled.Release()
+		return content{}, err
+	}
+	pooled.Bytes = data
+	return content{data: data, pooled: pooled}, nil
 }
 
 // Insert is a file of the folder that is read into a body as that is sent.

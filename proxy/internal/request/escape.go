@@ -3,9 +3,15 @@ package request
 import (
 	"net/url"
 	"strings"
-
-	"github.com/duckfly-mcp/duckfly-mcp/proxy/internal/naming"
 )
+
+// unreserved is set for each character that a URL never needs to escape.
+var unreserved = func() (set [256]bool) {
+	for _, c := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~" {
+		set[c] = true
+	}
+	return set
+}()
 
 // Escape appends text with all but the unreserved characters percent-encoded.
 func Escape(dst, text []byte) []byte { return EscapeExcept(dst, text, "") }
@@ -18,7 +24,7 @@ func escaperExcept(keep string) escaper {
 func EscapeExcept(dst, text []byte, keep string) []byte {
 	const upperHex = "0123456789ABCDEF"
 	for i, c := range text {
-		kept := naming.IsLetter(c) || '0' <= c && c <= '9' || c == '-' || c == '.' || c == '_' || c == '~'
+		kept := unreserved[c]
 		if !kept && keep != "" && strings.IndexByte(keep, c) >= 0 {
 			kept = c != '%' || i+2 < len(text) && isHex(text[i+1]) && isHex(text[i+2])
 		}

@@ -17,6 +17,7 @@ import (
 // file is an argument of the form {"filename", "contentType", "base64" | "text" | "path"}.
 type file struct {
 	name, contentType string
+	isBase64          bool
 	content
 }
 
@@ -122,7 +123,8 @@ func parseFile(argument string, value jsontext.Value) (f file, err error) {
 	case localPath != "":
 		f.name, f.files = cmp.Or(f.name, filepath.Base(localPath)), []Insert{{Argument: argument, Path: localPath}}
 	case len(encoded) > emptyString:
-		f.data, err = rawjson.DecodeBase64(encoded)
+		f.isBase64 = true
+		f.content, err = writePooled(len(encoded)*3/4, func(dst []byte) ([]byte, error) { return rawjson.AppendDecodedBase64(dst, encoded) })
 		if err != nil {
 			return f, fmt.Errorf("%s.base64 is not base64 (%w); give text under text", argument, err)
 		}

@@ -14,12 +14,12 @@ import (
 // tool is the first operation of a document.
 type tool struct {
 	*request.Builder
-	t *testing.T
+	t testing.TB
 }
 
 // newTool takes the document's paths and any other top-level fields, as YAML. The operations after
 // the first are excluded. configured holds the value of each header that the server sets.
-func newTool(t *testing.T, document string, configured map[string]string) tool {
+func newTool(t testing.TB, document string, configured map[string]string) tool {
 	t.Helper()
 	api, err := spec.Parse([]byte("openapi: 3.2.0\n" + strings.ReplaceAll(document, "@", "#/components/schemas/")))
 	if err != nil {

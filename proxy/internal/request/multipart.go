@@ -165,7 +165,7 @@ func (w *partWriter) addValue(name, where string, value jsontext.Value, takesFil
 	case !isStructured(value) || mediatype.IsJSON(essence):
 		next.data = plainText(value)
 	case mediatype.IsXML(essence):
-		next.data, err = encodeXML(where, name, tree(), value)
+		next.content, err = encodeXML(where, name, tree(), value)
 	case mediatype.IsMultipart(essence):
 		nested := &media{Media: spec.Media{Type: encoding.ContentType, PartEncodings: encoding.PartEncodings}, essence: essence, tree: tree}
 		next.content, next.contentType, err = nested.encodeMultipart(where, value)
@@ -210,22 +210,28 @@ func (w *partWriter) add(p part) error {
 
 func (w *partWriter) finish() (_ content, contentType string, err error) {
 	const usualHeaders = 128
-	out := bytes.NewBuffer(make([]byte, 0, w.size+usualHeaders*(len(w.parts)+1)))
-	framer := multipart.NewWriter(out)
 	var files []Insert
-	for _, p := range w.parts {
-		body, err := framer.CreatePart(p.header())
-		if err != nil {
-			return content{}, "", err
+	whole, err := writePooled(w.size+usualHeaders*(len(w.parts)+1), func(dst []byte) ([]byte, error) {
+		out := bytes.NewBuffer(dst)
+		framer := multipart.NewWriter(out)
+		contentType = withBoundary(w.Type, framer.Boundary())
+		for _, p := range w.parts {
+			body, err := framer.CreatePart(p.header())
+			if err != nil {
+				return nil, err
+			}
+			for _, file := range p.files {
+				file.Offset += out.Len()
+				files = append(files, file)
+			}
+			_, _ = body.Write(p.data) // writing to memory cannot fail
+			p.pooled.Release()
 		}
-		for _, file := range p.files {
-			file.Offset += out.Len()
-			files = append(files, file)
-		}
-		_, _ = body.Write(p.data) // writing to memory cannot fail
-	}
-	err = framer.Close()
-	return content{out.Bytes(), files}, withBoundary(w.Type, framer.Boundary()), err
+		err := framer.Close()
+		return out.Bytes(), err
+	})
+	whole.files = files
+	return whole, contentType, err
 }
 
 func (p part) header() textproto.MIMEHeader {

@@ -2,6 +2,7 @@ package request
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -84,7 +85,7 @@ func (w *numberRewriter) walk(tree *toolschema.Tree) {
 // withoutExponent writes a JSON number in plain decimal, with every digit kept. A number far
 // outside the range of a float64 stays as it is, rather than become pages of zeros.
 func withoutExponent(number []byte) []byte {
-	at := bytes.IndexAny(number, "eE")
+	at := slices.IndexFunc(number, func(c byte) bool { return c == 'e' || c == 'E' })
 	if at < 0 {
 		return number
 	}

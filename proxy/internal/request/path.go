@@ -76,9 +76,8 @@ func newPathTemplate(in *Inputs, excluded []*spec.Operation) pathTemplate {
 	return t
 }
 
-// expandPath fills in the operation's path, and refuses a value that would lead to another resource.
-func (b *Builder) expandPath(values []jsontext.Value) ([]byte, error) {
-	path := make([]byte, 0, len(b.op.Path)+64)
+// expandPath writes the operation's path into an empty slice, and refuses a value that would lead to another resource.
+func (b *Builder) expandPath(path []byte, values []jsontext.Value) ([]byte, error) {
 	for _, part := range b.path.parts {
 		path = append(path, part.literal...)
 		if part.argument == noArgument {

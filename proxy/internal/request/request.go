@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/buffer"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/proxy/internal/mediatype"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
@@ -41,6 +42,8 @@ type Request struct {
 	// Body may point into the arguments. ContentType is empty if there is no body.
 	Body        []byte
 	ContentType string
+	// Buffer, unless it is nil, holds Body. The caller may release it once the request has been sent.
+	Buffer *buffer.Buffer
 	// Files go into Body as it is sent; see [OpenBody].
 	Files []Insert
 }
@@ -65,6 +68,7 @@ type Builder struct {
 	index       map[string]int // of each argument, by name
 	path        pathTemplate
 	fixedQuery  string
+	fixedNames  []string // of the pairs in fixedQuery
 	contentType string
 }
 
@@ -90,6 +94,7 @@ func NewBuilder(in *Inputs, opts Options) *Builder {
 	b.path = newPathTemplate(in, opts.Excluded)
 	own := EscapeExcept(nil, []byte(in.op.Query), "/?:@!$&'()*+,;=%")
 	b.fixedQuery = string(appendList([]byte(opts.ServerQuery), "&", own))
+	b.fixedNames = PairNames(b.fixedQuery, "&")
 	return b
 }
 
@@ -104,7 +109,10 @@ func (b *Builder) Build(args jsontext.Value) (Request, error) {
 	if err := b.bind(args, values); err != nil {
 		return Request{}, err
 	}
-	var r Request
+	// One allocation holds a usual path and query.
+	const queryRoom, pathValuesRoom = 128, 64
+	room := make([]byte, 0, queryRoom+len(b.op.Path)+pathValuesRoom)
+	r := Request{Query: room[:0:queryRoom]}
 	chosenType := ""
 	hasOwnNames := false
 	for i, value := range values {
@@ -137,7 +145,7 @@ func (b *Builder) Build(args jsontext.Value) (Request, error) {
 		r.Query = appendList([]byte(b.fixedQuery), "&", r.Query)
 	}
 	var err error
-	r.Path, err = b.expandPath(values)
+	r.Path, err = b.expandPath(room[queryRoom:queryRoom], values)
 	if err != nil {
 		return Request{}, err
 	}
@@ -223,10 +231,9 @@ func choosesNames(p *spec.Parameter, value jsontext.Value) bool {
 
 // checkOverrides refuses the pairs of an exploded object that would pass for a configured value.
 func (b *Builder) checkOverrides(r *Request) error {
-	fixed := PairNames(b.fixedQuery, "&")
 	for _, name := range PairNames(string(r.Query), "&") {
 		base, _, _ := strings.Cut(name, "[")
-		if b.Configured(spec.InQuery, name) || b.Configured(spec.InQuery, base) || slices.Contains(fixed, name) {
+		if b.Configured(spec.InQuery, name) || b.Configured(spec.InQuery, base) || slices.Contains(b.fixedNames, name) {
 			return fmt.Errorf("the server sets the query parameter %.100q, so leave it out", name)
 		}
 	}

@@ -179,6 +179,7 @@ func items(value jsontext.Value, spread bool) iter.Seq[jsontext.Value] {
 // deepWriter writes key[a][0]=text& for each leaf of a value.
 type deepWriter struct {
 	out, key        []byte
+	texts           textReader
 	escape          escaper
 	marksEmptyLists bool
 }
@@ -203,7 +204,7 @@ func (w *deepWriter) write(r *rawjson.Reader) {
 		}
 	default:
 		if value := r.Value(); !rawjson.IsAbsent(value) && len(w.out) <= MaxBytes {
-			w.out = append(w.escape(append(append(w.out, w.key...), '='), plainText(value)), '&')
+			w.out = append(w.escape(append(append(w.out, w.key...), '='), w.texts.plainText(value)), '&')
 		}
 	}
 }
@@ -219,4 +220,16 @@ func plainText(value jsontext.Value) []byte {
 		return rawjson.AppendCompact(nil, value)
 	}
 	return value
+}
+
+// textReader gives the plain text of many values, with one buffer for the strings that have escapes.
+type textReader struct{ unescaped []byte }
+
+// plainText is like the function, but its result is valid only until the next call.
+func (r *textReader) plainText(value jsontext.Value) []byte {
+	if !rawjson.IsString(value) || bytes.IndexByte(value, '\\') < 0 {
+		return plainText(value)
+	}
+	r.unescaped, _ = jsontext.AppendUnquote(r.unescaped[:0], value) // It fails only on bad Unicode, which it replaces.
+	return r.unescaped
 }

@@ -14,37 +14,37 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/proxy/internal/mediatype"
 )
 
-func (m *media) encodeText(value jsontext.Value) (data []byte, contentType string, err error) {
+func (m *media) encodeText(value jsontext.Value) (text content, contentType string, err error) {
 	switch {
 	case isFileFor(m, value):
 		var f file
 		f, err = parseFile(bodyArgument, value)
-		data = f.data
-		if len(rawjson.Text(rawjson.Get(value, "base64"))) > 0 && !mediatype.IsMultipart(m.essence) {
-			return data, m.Type, err // bytes are already in their charset
+		text = f.content
+		if f.isBase64 && !mediatype.IsMultipart(m.essence) {
+			return text, m.Type, err // bytes are already in their charset
 		}
 	case !isStructured(value):
-		data = plainText(value)
+		text.data = plainText(value)
 	case m.structured:
-		data, err = encodeXML(bodyArgument, "", m.tree(), value)
+		text, err = encodeXML(bodyArgument, "", m.tree(), value)
 	case !m.writesJSONAsText() && m.essence != "text/plain" && m.essence != "text/*":
 		err = errors.New("body must be a string that holds the " + m.essence + " document")
 	case mediatype.IsJSONLines(m.essence):
-		data = encodeSequence("", value)
+		text.data = encodeSequence("", value)
 	case mediatype.Syntax(m.essence) == "json-seq":
-		data = encodeSequence("\x1e", value)
+		text.data = encodeSequence("\x1e", value)
 	default:
-		data = plainText(value)
+		text.data = plainText(value)
 	}
 	if err != nil {
-		return nil, "", err
+		return content{}, "", err
 	}
 	if mediatype.IsMultipart(m.essence) {
-		contentType, err = withBoundaryOf(data, m.Type)
-		return data, contentType, err
+		contentType, err = withBoundaryOf(text.data, m.Type)
+		return text, contentType, err
 	}
-	data, err = inCharset(data, m.Type)
-	return data, m.Type, err
+	text.data, err = inCharset(text.data, m.Type)
+	return text, m.Type, err
 }
 
 // encodeSequence writes each item of an array on a line that starts with prefix.
@@ -52,7 +52,7 @@ func encodeSequence(prefix string, value jsontext.Value) []byte {
 	if value.Kind() != '[' {
 		return append(rawjson.AppendCompact([]byte(prefix), value), '\n')
 	}
-	var data []byte
+	data := make([]byte, 0, len(value))
 	for item := range rawjson.Elements(value) {
 		data = append(rawjson.AppendCompact(append(data, prefix...), item), '\n')
 	}

@@ -38,12 +38,15 @@ type Member struct {
 }
 
 // Member returns the tree of an object's member.
-func (t *Tree) Member(name string) *Tree {
-	if t == nil {
+func (t *Tree) Member(name string) *Tree { return t.MemberAt(t.Position(name)) }
+
+// MemberAt is Member for a result of Position.
+func (t *Tree) MemberAt(position int) *Tree {
+	switch {
+	case t == nil:
 		return nil
-	}
-	if i := t.Position(name); i < len(t.Members) {
-		return t.Members[i].Tree
+	case position < len(t.Members):
+		return t.Members[position].Tree
 	}
 	return t.others
 }
