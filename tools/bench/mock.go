@@ -44,6 +44,7 @@ func apiDocument(upstream string) string {
 		`"/blob":{"get":{"operationId":"getBlob","summary":"Download",` + ok + `}}`,
 		post("postJSON", "application/json", `{"schema":{"type":"object"}}`),
 		post("postForm", "application/x-www-form-urlencoded", `{"schema":{"type":"object"},"encoding":{"items":{"style":"deepObject","explode":true}}}`),
+		post("postXML", "application/xml", `{"schema":{"type":"object","xml":{"name":"page"}}}`),
 		post("postFile", "multipart/form-data", `{"schema":{"type":"object","properties":{"file":{"type":"string","format":"binary"}}}}`),
 	}, ",") + "}}"
 }

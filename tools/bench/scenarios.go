@@ -110,7 +110,7 @@ func (s *settings) scenarios() []scenario {
 	if s.servers != "" {
 		all = append(all, relaunchScenario(s.servers))
 	}
-	return slices.Concat(all, s.distantScenarios(), memoryScenarios(), credentialScenarios(), s.scriptScenarios(), filterScenarios(), wideScenarios(), resultScenarios(), teamScenarios(), commandScenarios())
+	return slices.Concat(all, s.distantScenarios(), memoryScenarios(), credentialScenarios(), s.scriptScenarios(), filterScenarios(), wideScenarios(), resultScenarios(), teamScenarios(), commandScenarios(), s.documentScenarios())
 }
 
 func commandScenarios() []scenario {
@@ -150,6 +150,7 @@ func wideScenarios() []scenario {
 		for _, s := range []scenario{
 			{name: "JSON body", tool: "postJSON", arguments: body, want: accepted},
 			{name: "form body", tool: "postForm", arguments: body, want: accepted},
+			{name: "XML body", tool: "postXML", arguments: body, want: accepted},
 			{name: "multipart body", tool: "postFile", arguments: file, want: accepted},
 			{name: "blob", replyBytes: size, tool: "getBlob", want: accepted},
 			{name: "_jq", replyBytes: size, tool: "getItems", arguments: `{"_jq":"[.items[] | select(.active) | {id, name}][:20]"}`, want: `"body":[{"id":`},
