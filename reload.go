@@ -15,6 +15,7 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/filewatch"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 	"github.com/duckfly-mcp/duckfly-mcp/proxy"
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
@@ -271,7 +272,7 @@ func (r *reloader) apply(description *spec.API) error {
 // sourceName names the source in a message.
 func (r *reloader) sourceName() string {
 	if u := httpclient.ParseWebURL(r.settings.Spec); u != nil {
-		return httpclient.Public(u).String()
+		return secret.ShowURL(httpclient.Public(u).String())
 	}
 	return cmp.Or(r.settings.Spec, r.settings.Snapshot, "Core's API")
 }

@@ -121,7 +121,7 @@ func (c Client) get(ctx context.Context, base *url.URL, path string) ([]byte, er
 	case answered && status.Elsewhere != nil:
 		return nil, fmt.Errorf("%w at %s: it redirects to %s, which is not given the token; if that is your Core, name it in %s",
 			ErrUnreachable, where, status.Elsewhere, c.name("core-url"))
-	case answered && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden):
+	case answered && httpclient.IsRefusal(status.Code):
 		return nil, fmt.Errorf("%w by Core at %s; check %s, or ask for the current one", ErrToken, where, c.name("token"))
 	case answered && status.Code == http.StatusNotFound:
 		return nil, errNotFound

@@ -8,6 +8,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/credential/internal/cookiejar"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
 )
@@ -99,7 +100,7 @@ func (c *Call) Retry(resp *http.Response) bool {
 		c.jar.Keep(resp)
 		c.secrets = c.secrets.Join(c.jar.Secrets())
 	}
-	if !isRefusal(resp.StatusCode) || c.hasRenewed {
+	if !httpclient.IsRefusal(resp.StatusCode) || c.hasRenewed {
 		return false
 	}
 	c.hasRenewed = true
@@ -109,10 +110,6 @@ func (c *Call) Retry(resp *http.Response) bool {
 		return true
 	}
 	return isNew
-}
-
-func isRefusal(status int) bool {
-	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }
 
 // renewProvided asks each command and file again, and reports whether any gave a new value.

@@ -114,7 +114,7 @@ func (d *Document) RoundTrip(req *http.Request) (resp *http.Response, err error)
 			return nil, err
 		}
 		resp.Request = req // Its URL has no credentials.
-		if !isRefusal(resp.StatusCode) {
+		if !httpclient.IsRefusal(resp.StatusCode) {
 			break
 		}
 	}
@@ -130,7 +130,7 @@ func (d *Document) Advice(err error) string {
 		return "the document is on the API's origin, so it is fetched with the API's credentials"
 	case !answered:
 		return d.plain.TLSAdvice(err)
-	case !isRefusal(status.Code) || status.Elsewhere != nil || d.opts.SpecHeaders != nil:
+	case !httpclient.IsRefusal(status.Code) || status.Elsewhere != nil || d.opts.SpecHeaders != nil:
 		return ""
 	case len(d.attempts) > 1:
 		return fmt.Sprintf("only the document says where a scheme's credential goes, and the server did not take it in Authorization; "+

@@ -161,7 +161,7 @@ func (g *grant) explain(refusal *oauth2.RetrieveError) error {
 		advice = "check " + s.name("upstream-token-url")
 	}
 	err := fmt.Errorf("the token endpoint answered %s; %s", s.secrets.Message(reason), advice)
-	if g.isPassword && (status == http.StatusBadRequest || status == http.StatusUnauthorized || status == http.StatusForbidden) {
+	if g.isPassword && (status == http.StatusBadRequest || httpclient.IsRefusal(status)) {
 		g.refusal, g.refusedAt = err, time.Now()
 	}
 	return err

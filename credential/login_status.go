@@ -94,7 +94,7 @@ func (a *Access) LoginAdvice(resp *http.Response) error {
 	case !isSignedIn && (s.tokens != nil || resp.Request.Header.Get("Authorization") != ""):
 		return nil
 	case !httpclient.SameOrigin(l.server, resp.Request.URL):
-		if !isRefusal(resp.StatusCode) {
+		if !httpclient.IsRefusal(resp.StatusCode) {
 			return nil
 		}
 		return fmt.Errorf("a login is sent only to %s, and this operation is on another origin; to sign in there, name it in %s",
@@ -102,7 +102,7 @@ func (a *Access) LoginAdvice(resp *http.Response) error {
 	case !isSignedIn && a.lacksLogin(resp.StatusCode, challenge):
 		l.wasDemanded.Store(true)
 		return l.needed("nobody is signed in")
-	case !isSignedIn || !isRefusal(resp.StatusCode):
+	case !isSignedIn || !httpclient.IsRefusal(resp.StatusCode):
 		return nil
 	case resp.StatusCode == http.StatusUnauthorized:
 		return l.needed("the server does not accept the login")
@@ -125,7 +125,7 @@ func (a *Access) lacksLogin(status int, challenge oauth.Challenge) bool {
 	}
 	_, isMet := s.bestRequirement(a.security)
 	asksForToken := slices.ContainsFunc(a.security, s.asksForToken)
-	if isRefusal(status) {
+	if httpclient.IsRefusal(status) {
 		return !isMet && (asksForToken || len(a.security) == 0)
 	}
 	// Without a login, some APIs answer 404, and some redirect to a login page.

@@ -57,7 +57,7 @@ func (r *Remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		if !call.Retry(resp) || req.Body != nil && req.GetBody == nil {
 			hideInRefusal(&call, resp)
-			if isRefusal(resp.StatusCode) {
+			if httpclient.IsRefusal(resp.StatusCode) {
 				resp.Body = &refusalBody{resp.Body, call.entryHint()}
 			}
 			return resp, nil

@@ -156,7 +156,7 @@ func (x *exchange) statusAdvice(ctx context.Context, r *reply) string {
 		return fmt.Sprintf("The redirect was not followed, since %v. If the API has moved, correct %s; if it leads to a login, check the credentials.", x.notFollowed, p.name("upstream"))
 	case status >= http.StatusBadRequest && x.out.method != x.tool.op.Method && !x.tool.safe():
 		return "This status is that of the page that the write was redirected to. The write may have been done, so " + checkFirst
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case httpclient.IsRefusal(status):
 		return x.auth.Hint(status)
 	case status/100 != 3 && x.gotWebPage(r):
 		return joinNonEmpty(" ", fmt.Sprintf("A web page answered in place of the API. Check that %s has the API's host and prefix, such as /v1, and whether a login is needed.", p.name("upstream")), p.prefixHint(x.tool.op))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/credential"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
 )
@@ -116,7 +117,7 @@ func (c trialCall) send(ctx context.Context) (_ credential.Trial, isFinal bool) 
 		return credential.Trial{State: credential.TrialFailed, Detail: fmt.Sprintf("%s gave no answer in %v", route, trialTimeout)}, true
 	case status == 0:
 		return credential.Trial{State: credential.TrialFailed, Detail: route + ": " + said}, true
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case httpclient.IsRefusal(status):
 		return credential.Trial{State: credential.TrialRefused, Detail: joinNonEmpty(". ", answer, said)}, status == http.StatusUnauthorized
 	case status/100 != 2 || result.IsError || rawjson.Get(head, "redirected") != nil && result.Reply.Kind != catalog.JSONBody:
 		return credential.Trial{State: credential.TrialUnconfirmed, Detail: joinNonEmpty(". ", answer, said)}, false

@@ -98,7 +98,7 @@ type answer struct {
 
 func (a answer) isGuarded() bool {
 	status, answered := errors.AsType[*fetch.StatusError](a.err)
-	return errors.Is(a.err, errLoginPage) || answered && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden)
+	return errors.Is(a.err, errLoginPage) || answered && httpclient.IsRefusal(status.Code)
 }
 
 // isAbsent reports whether there is surely no document at the URL.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/fetch"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 )
 
 // Options says how to load a document. The zero value is fine.
@@ -55,7 +56,7 @@ func Load(ctx context.Context, location string, opts Options) (*API, error) {
 		if target == nil {
 			return nil, errors.New("the document's URL is not valid; write it as https://host/path, with special characters percent-encoded")
 		}
-		location = httpclient.Public(target).String()
+		location = secret.ShowURL(httpclient.Public(target).String())
 		data, err = files.download(ctx, target, opts.Progress)
 	} else {
 		data, err = files.open(localPath(location))
@@ -122,7 +123,7 @@ func (o Options) advice(err error) string {
 		return "; check the address, and that the server is running"
 	case status.Elsewhere != nil:
 		return fmt.Sprintf("; that answer came after a redirect to %s, which is not given %s; if it should be, name that address in %s", status.Elsewhere, header, o.name("spec"))
-	case status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden:
+	case httpclient.IsRefusal(status.Code):
 		return "; give credentials that it accepts with " + header + " 'Authorization: ...'"
 	case status.Code == http.StatusNotFound:
 		return "; check the path, which often ends in /openapi.json or /swagger.json, and use " + header + " if it is private"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 )
 
 // FindRefusal connects to a server and lists its tools, in order to learn how it asks for a login. It
@@ -36,7 +37,7 @@ type refusalRecorder struct {
 }
 
 func (r *refusalRecorder) LoginAdvice(resp *http.Response) error {
-	if resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden {
+	if httpclient.IsRefusal(resp.StatusCode) {
 		r.first.CompareAndSwap(nil, &resp.Header)
 	}
 	return nil

@@ -170,7 +170,7 @@ func lacksToken(err error) bool {
 // isUnauthorized reports whether the server refused a request for its credentials.
 func isUnauthorized(err error) bool {
 	failure, ok := errors.AsType[*statusError](err)
-	return ok && (failure.status == http.StatusUnauthorized || failure.status == http.StatusForbidden)
+	return ok && httpclient.IsRefusal(failure.status)
 }
 
 // isRedirected reports whether the server answered with a redirect that is not safe to follow.

@@ -45,6 +45,11 @@ func IsRedirect(status int) bool {
 	return http.StatusMovedPermanently <= status && status <= http.StatusSeeOther || keepsMethod(status)
 }
 
+// IsRefusal reports whether a status refuses the request's credentials, or asks for some.
+func IsRefusal(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
+}
+
 func keepsMethod(status int) bool {
 	return status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect
 }

@@ -76,7 +76,7 @@ func (p *Probe) get(ctx context.Context, address string) answer {
 	text := fmt.Sprintf("GET %s answered %d", secret.ShowURL(address), status)
 	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case httpclient.IsRefusal(status):
 		return answer{outcome: refused, text: text}
 	case status == http.StatusNotFound, httpclient.IsRedirect(status):
 		return answer{outcome: absent, text: text}

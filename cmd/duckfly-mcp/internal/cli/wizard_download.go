@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/fetch"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
@@ -38,7 +37,7 @@ func remedyFor(failure error) string {
 		return "ca-cert"
 	case errors.Is(fault, httpclient.ErrClientCertificate):
 		return "client-cert"
-	case answered && status.Elsewhere == nil && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden):
+	case answered && status.Elsewhere == nil && httpclient.IsRefusal(status.Code):
 		return "spec-header"
 	}
 	return ""
