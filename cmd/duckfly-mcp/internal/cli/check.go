@@ -201,7 +201,11 @@ func (d *diagnosis) printCredentials(out *console.Writer) {
 	}
 	i := slices.IndexFunc(d.Credentials, func(c credentialStatus) bool { return c.Status == "missing" })
 	if i >= 0 && d.SignIn.State != credential.TrialAccepted {
-		out.Linef("Give one as in: %s", prose.ShellLine([]string{"--credential", console.OneLine(d.Credentials[i].Scheme) + "=VALUE"}))
+		value := "VALUE"
+		if d.Credentials[i].Takes == basicForm {
+			value = "USER:PASSWORD"
+		}
+		out.Linef("Give one as in: %s", prose.ShellLine([]string{"--credential", console.OneLine(d.Credentials[i].Scheme) + "=" + value}))
 	}
 }
 

@@ -17,6 +17,9 @@ func schemeNote(scheme spec.SecurityScheme) string {
 	return string(note)
 }
 
+// basicForm is what a scheme of basic auth takes.
+const basicForm = "user:password"
+
 // describeScheme says what value --credential takes for it.
 func describeScheme(scheme spec.SecurityScheme) string {
 	switch {
@@ -26,10 +29,14 @@ func describeScheme(scheme spec.SecurityScheme) string {
 		return fmt.Sprintf("a key, sent in %s %s", scheme.In, scheme.Parameter)
 	case scheme.Type == spec.SchemeMutualTLS:
 		return "a client certificate, with --client-cert"
+	case scheme.Flows.Password != nil && scheme.TokenURL != "":
+		return "an OAuth access token, or --upstream-user, or --upstream-client-id"
+	case scheme.TokenURL != "":
+		return "an OAuth access token, or --upstream-client-id and its secret"
 	case scheme.Flows.Password != nil:
 		return "an OAuth access token, or --upstream-user and --upstream-password"
 	case scheme.HTTPScheme == "basic":
-		return "user:password"
+		return basicForm
 	case scheme.Type == spec.SchemeHTTP:
 		return "a " + scheme.HTTPScheme + " token"
 	}

@@ -34,17 +34,32 @@ func (w *wizard) askCredentials(ctx context.Context, api *spec.API) error {
 			return w.offerDocumentHeader(ctx, api)
 		}
 		hasAny := slices.ContainsFunc(wanted, func(c proxy.Credential) bool { return c.Given })
-		next := slices.IndexFunc(wanted, func(c proxy.Credential) bool {
-			return (c.Missing || !hasAny) && !asked[c.Scheme.Name] && c.Scheme.Type != ""
+		lacking := slices.DeleteFunc(wanted, func(c proxy.Credential) bool {
+			return hasAny && !c.Missing || asked[c.Scheme.Name] || c.Scheme.Type == ""
 		})
-		if next < 0 {
-			return nil
+		next, err := w.chooseCredential(ctx, lacking)
+		if err != nil || next == len(lacking) {
+			return err
 		}
-		asked[wanted[next].Scheme.Name] = true
-		if err := w.askCredential(ctx, api, wanted[next].Scheme); err != nil {
+		asked[lacking[next].Scheme.Name] = true
+		if err := w.askCredential(ctx, api, lacking[next].Scheme); err != nil {
 			return err
 		}
 	}
+}
+
+// chooseCredential returns the index of the one to ask for next, or len(lacking) for none. A few are
+// asked for in turn. Many are mostly alternatives, so the user picks one.
+func (w *wizard) chooseCredential(ctx context.Context, lacking []proxy.Credential) (int, error) {
+	const mostInTurn = 3
+	if len(lacking) <= mostInTurn {
+		return 0, nil
+	}
+	var labels []string
+	for _, c := range lacking {
+		labels = append(labels, c.Scheme.Name+" ("+describeScheme(c.Scheme)+")")
+	}
+	return w.terminal.Select(ctx, "Which of the API's credentials do you have?", append(labels, "None of these"), 0)
 }
 
 // offerDocumentHeader is for an API that declares no credentials, though its own document needed some.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/duckfly-mcp/duckfly-mcp/tools/testkit"
@@ -76,4 +77,34 @@ components:
 	term.stop()
 	wantIn(t, readFile(t, settingsOf(cmd)), `"client-key"`, `"upstream-user": "ada"`, `"credential-command": "drf=cat token"`)
 	wantNotIn(t, term.screen()+readFile(t, settingsOf(cmd)), "canary")
+}
+
+func TestWizardLetsTheUserPickAmongManySchemes(t *testing.T) {
+	t.Parallel()
+	document := testkit.WriteFile(t, "api.yaml", `
+openapi: 3.1.0
+security: [{basic: []}, {header: []}, {query: []}, {bearer: []}]
+paths: {/a: {get: {operationId: a}}}
+components:
+  securitySchemes:
+    basic: {type: http, scheme: basic}
+    header: {type: apiKey, in: header, name: X-Key}
+    query: {type: apiKey, in: query, name: key}
+    bearer: {type: http, scheme: bearer}
+`)
+	flags := []string{"--spec", document, "--upstream", echoAPI(t), "--mode", "http", "--port", "0", "--auth", "none"}
+	term := onTerminal(t, testkit.Command(t, flags...))
+	term.choose("credentials do you have?", down)
+	term.answer("credential header", "key-canary")
+	term.answer("Keep the secrets", "")
+	wantIn(t, testkit.NewClient(t, term.served()).Call("a", "{}").Text(), `"key":"KEY-CANARY"`)
+	term.stop()
+
+	term = onTerminal(t, testkit.Command(t, flags...))
+	term.choose("credentials do you have?", strings.Repeat(down, 4))
+	term.served()
+	term.stop()
+
+	output, _ := testkit.Command(t, "check", "--spec", document).Output()
+	wantIn(t, string(output), "--credential basic=USER:PASSWORD")
 }
