@@ -88,7 +88,7 @@ func (conn *connection) Call(ctx context.Context, req childRequest) (catalog.Res
 	default:
 		out.Method = mcp.MethodResourcesRead
 	}
-	return conn.child.exchange(ctx, conn, &out)
+	return conn.exchange(ctx, &out)
 }
 
 func (conn *connection) Complete(ctx context.Context, req childRequest) (catalog.Result, error) {
@@ -99,7 +99,7 @@ func (conn *connection) Complete(ctx context.Context, req childRequest) (catalog
 	ref := rawjson.With(rawjson.Get(req.from.Params, "ref"), member, rawjson.AppendString(nil, req.name))
 	params := rawjson.With(rawjson.With(req.from.Params, "_meta", nil), "ref", ref)
 	out := client.Request{Method: mcp.MethodCompletionComplete, Name: req.name, More: params, For: req.from, Timeout: req.timeout}
-	result, err := conn.child.exchange(ctx, conn, &out)
+	result, err := conn.exchange(ctx, &out)
 	if hasCode(err, jsonrpc.MethodNotFound) {
 		return catalog.NoCompletions(), nil // the bridge offers completions whether or not this child does
 	}
@@ -111,7 +111,7 @@ func (conn *connection) Subscribe(ctx context.Context, uri string) error {
 		return nil
 	}
 	if err := conn.client.Subscribe(ctx, uri); err != nil {
-		return conn.child.fault(conn, err)
+		return conn.fault(err)
 	}
 	return nil
 }
@@ -128,11 +128,11 @@ func (conn *connection) Close()                          { conn.client.Close() }
 
 // fault names the child in an error of its connection, and hides its secrets. The child's own
 // errors and the caller's cancellation stay as they are.
-func (c *child) fault(conn *connection, err error) error {
+func (conn *connection) fault(err error) error {
 	if isProtocolError(err) || errors.Is(err, context.Canceled) {
 		return err
 	}
-	return fmt.Errorf("server %q %s", c.name, conn.redact(err.Error()))
+	return fmt.Errorf("server %q %s", conn.child.name, conn.redact(err.Error()))
 }
 
 func isProtocolError(err error) bool {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/process"
@@ -55,6 +56,9 @@ type Options struct {
 	// Each operation must be a tool of its own. Its errors are shown to callers, and it is tried
 	// again after any but an [*InvalidConfigError].
 	OpenAPI func(ctx context.Context, server config.Server, hooks APIHooks) (catalog.Contents, error)
+
+	// probeTimeout replaces defaultProbeTimeout in tests.
+	probeTimeout time.Duration
 }
 
 // onlyName is what messages call the setting Only.

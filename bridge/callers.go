@@ -111,7 +111,7 @@ func (c *child) addCallerLocked(info callerInfo) *child {
 	}
 	c.callers[info.key] = own
 	own.startForCallerLocked()
-	c.bridge.startSupervisorsLocked()
+	own.startSupervisorLocked()
 	return own
 }
 
@@ -121,7 +121,7 @@ func (c *child) startForCallerLocked() {
 	next := startingStatus(shared.settings)
 	if shared.isLoaded() && !shared.settings.ListsDifferByCaller() {
 		next.phase, next.reason = waking, ""
-		next.lists, next.instructions, next.hasUnlistedResources = shared.lists, shared.instructions, shared.hasUnlistedResources
+		next.keepListsOf(shared)
 	}
 	c.stopSupervisorLocked()
 	c.recorder = &listRecorder{}

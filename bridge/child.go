@@ -84,6 +84,11 @@ func startingStatus(settings config.Server) status {
 	return status{settings: settings, phase: starting, reason: "starting", since: time.Now()}
 }
 
+// keepListsOf makes s offer callers what other does.
+func (s *status) keepListsOf(other *status) {
+	s.lists, s.instructions, s.hasUnlistedResources = other.lists, other.instructions, other.hasUnlistedResources
+}
+
 // isDown reports whether a call would fail without waiting.
 func (s *status) isDown() bool { return s.phase == off || s.phase == failed }
 
@@ -161,36 +166,31 @@ func (c *child) skipLocked(settings config.Server, reason config.Reason, detail 
 // down. It starts a child that is idle. Every request gets its instance from the status that this
 // returns, and holds the child meanwhile.
 func (c *child) awaitReady(ctx context.Context, kind catalog.Kind) (*status, error) {
-	for {
-		s := c.statusAfterLogin()
-		if s.isDown() {
-			return nil, c.downError(c.bridge.catalog.View(ctx), s)
-		}
-		if s.perCaller { // The entry's own child must stay untouched by any caller.
-			return nil, fmt.Errorf("server %q was edited just now to run for each caller; nothing was sent, so try again", c.name)
-		}
-		if s.phase == ready && !s.isLoading(kind) && s.instance.Err() == nil {
-			return s, nil
-		}
-		if s.phase == idle {
+	s, err := c.awaitStatus(ctx, func(s *status) bool {
+		if s.phase == idle && !s.perCaller {
 			c.wake()
 		}
-		select {
-		case <-s.replaced:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
+		return s.perCaller || s.phase == ready && !s.isLoading(kind) && s.instance.Err() == nil
+	})
+	if err == nil && s.perCaller { // The entry's own child must stay untouched by any caller.
+		return nil, fmt.Errorf("server %q was edited just now to run for each caller; nothing was sent, so try again", c.name)
 	}
+	return s, err
 }
 
 // awaitListed is awaitReady for one who needs only the list. It starts nothing.
 func (c *child) awaitListed(ctx context.Context, kind catalog.Kind) (*status, error) {
+	return c.awaitStatus(ctx, func(s *status) bool { return !s.isLoading(kind) })
+}
+
+// awaitStatus returns the first status of the child that isWanted accepts. It fails if the child is down.
+func (c *child) awaitStatus(ctx context.Context, isWanted func(*status) bool) (*status, error) {
 	for {
 		s := c.statusAfterLogin()
 		if s.isDown() {
 			return nil, c.downError(c.bridge.catalog.View(ctx), s)
 		}
-		if !s.isLoading(kind) {
+		if isWanted(s) {
 			return s, nil
 		}
 		select {
@@ -212,22 +212,4 @@ func (c *child) downError(view catalog.View, s *status) error {
 		return fmt.Errorf("server %q is not running: %s (%s)", c.name, s.reason, s.detail)
 	}
 	return fmt.Errorf("server %q is not running: %s", c.name, s.reason)
-}
-
-// redactorFor returns a function that hides an entry's secrets in text that its child wrote.
-func redactorFor(settings config.Server) func(string) string {
-	return newRedactor(settings.Launch).Replace
-}
-
-// redactor is redactorFor, and also hides the keys of the caller that the child runs for.
-func (c *child) redactor(settings config.Server) func(string) string {
-	r := newRedactor(settings.Launch)
-	if c.caller != nil {
-		for name, values := range c.caller.header {
-			for _, value := range values {
-				r.secrets = r.secrets.WithParts(name, value)
-			}
-		}
-	}
-	return r.Replace
 }

@@ -40,82 +40,82 @@ type ticket struct {
 }
 
 // exchange makes a call, or resumes a paused one, and relays the questions that the child asks during it.
-func (c *child) exchange(ctx context.Context, conn *connection, out *client.Request) (catalog.Result, error) {
-	req, pending := out.For, c.bridge.calls
+func (conn *connection) exchange(ctx context.Context, out *client.Request) (catalog.Result, error) {
+	req, pending := out.For, conn.child.bridge.calls
 	if err := conn.client.PrepareFor(ctx, &req.Caller); err != nil {
 		return catalog.Result{}, err
 	}
 	retry := req.Retry()
 	if pending.Issued(retry.State) || !rawjson.IsAbsent(retry.State) && !conn.client.Modern(out) {
-		paused, err := pending.Take(retry.State, c.ticket(out))
+		paused, err := pending.Take(retry.State, conn.ticket(out))
 		if err != nil {
 			return catalog.Result{}, err
 		}
 		paused.release()
 		answer := rawjson.Get(retry.Answers, answerKey)
 		if !rawjson.IsObject(answer) && paused.question.Context().Err() == nil {
-			return c.pause(paused, out)
+			return conn.pause(paused, out)
 		}
 		paused.call.Redirect(req)
 		paused.question.Answer(answer, nil)
-		return c.follow(ctx, conn, paused.call, out)
+		return conn.follow(ctx, paused.call, out)
 	}
 
 	if declinedPage(retry.Answers) {
-		return catalog.Result{}, fmt.Errorf("server %q did not carry out the request: the user did not open the page that it needs", c.name)
+		return catalog.Result{}, fmt.Errorf("server %q did not carry out the request: the user did not open the page that it needs", conn.child.name)
 	}
-	return c.callWithAnswers(ctx, conn, out, retry)
+	return conn.callWithAnswers(ctx, out, retry)
 }
 
 // callWithAnswers makes a call. For an old caller it answers a new child's questions and calls again, until the child is done.
-func (c *child) callWithAnswers(ctx context.Context, conn *connection, out *client.Request, retry catalog.Retry) (catalog.Result, error) {
+func (conn *connection) callWithAnswers(ctx context.Context, out *client.Request, retry catalog.Retry) (catalog.Result, error) {
 	caller, params := &out.For.Caller, out.More
 	defer func() { out.More = params }()
 	for round := 0; ; round++ {
 		if conn.client.Modern(out) {
 			out.More = retry.AddTo(params)
 		}
-		result, err := c.callOnce(ctx, conn, out)
+		result, err := conn.callOnce(ctx, out)
 		if errors.Is(err, client.ErrNotSent) && round > 0 {
-			return catalog.Result{}, c.fault(conn, conn.client.Err())
+			return catalog.Result{}, conn.fault(conn.client.Err())
 		}
 		if err != nil || result.Type != catalog.InputRequired || caller.Modern() {
 			return result, err
 		}
 		if round == maxRounds {
-			return catalog.Result{}, fmt.Errorf("server %q asked for input more than %d times", c.name, maxRounds)
+			return catalog.Result{}, fmt.Errorf("server %q asked for input more than %d times", conn.child.name, maxRounds)
 		}
 		// The retry points into the result, whose buffer is therefore not released.
 		retry, err = gatherAnswers(ctx, caller, result.JSON)
 		if err != nil {
-			return catalog.Result{}, fmt.Errorf("server %q needs input that the client did not give: %s", c.name, err.Error())
+			return catalog.Result{}, fmt.Errorf("server %q needs input that the client did not give: %s", conn.child.name, err.Error())
 		}
 	}
 }
 
 // callOnce makes one round of a call. A call that the child refused for its headers was not carried
 // out, and is sent once more with the headers that its tool asks for now. So is one that needs a task.
-func (c *child) callOnce(ctx context.Context, conn *connection, out *client.Request) (catalog.Result, error) {
-	result, err := c.startAndFollow(ctx, conn, out)
+func (conn *connection) callOnce(ctx context.Context, out *client.Request) (catalog.Result, error) {
+	result, err := conn.startAndFollow(ctx, out)
 	if out.Method == mcp.MethodToolsCall && hasCode(err, jsonrpc.HeaderMismatch) && conn.client.RefreshHeaders(ctx) == nil {
-		result, err = c.startAndFollow(ctx, conn, out)
+		result, err = conn.startAndFollow(ctx, out)
 	}
 	if conn.client.RetryAsTask(out, err) {
-		result, err = c.startAndFollow(ctx, conn, out)
+		result, err = conn.startAndFollow(ctx, out)
 	}
 	// These errors are about the bridge's own request. A caller would take them for faults of its own, and repeat the call.
 	if hasCode(err, jsonrpc.HeaderMismatch) || hasCode(err, jsonrpc.UnsupportedVersion) {
-		return catalog.Result{}, c.fault(conn, fmt.Errorf("refused the bridge's request, and did not carry it out: %s", err.Error()))
+		return catalog.Result{}, conn.fault(fmt.Errorf("refused the bridge's request, and did not carry it out: %s", err.Error()))
 	}
 	return result, err
 }
 
-func (c *child) startAndFollow(ctx context.Context, conn *connection, out *client.Request) (catalog.Result, error) {
+func (conn *connection) startAndFollow(ctx context.Context, out *client.Request) (catalog.Result, error) {
 	call, err := conn.client.Start(ctx, out)
 	if err != nil {
 		return catalog.Result{}, err
 	}
-	return c.follow(ctx, conn, call, out)
+	return conn.follow(ctx, call, out)
 }
 
 func hasCode(err error, code int) bool {
@@ -124,7 +124,7 @@ func hasCode(err error, code int) bool {
 }
 
 // follow waits for the end of a call, and passes on an old child's questions meanwhile.
-func (c *child) follow(ctx context.Context, conn *connection, call *client.Call, out *client.Request) (catalog.Result, error) {
+func (conn *connection) follow(ctx context.Context, call *client.Call, out *client.Request) (catalog.Result, error) {
 	var asking *sync.WaitGroup
 	caller := &out.For.Caller
 	for {
@@ -133,7 +133,7 @@ func (c *child) follow(ctx context.Context, conn *connection, call *client.Call,
 			if asking != nil {
 				asking.Wait()
 			}
-			return c.finish(conn, out, result, err)
+			return conn.finish(out, result, err)
 		}
 		refusal := checkCanAnswer(caller, question.Method, question.Params)
 		switch {
@@ -146,7 +146,7 @@ func (c *child) follow(ctx context.Context, conn *connection, call *client.Call,
 			peer, params := caller.Peer, withElicitationID(question.Method, question.Params)
 			asking.Go(func() { question.Answer(peer.Ask(question.Context(), question.Method, params)) })
 		case mcp.MethodRequiresNameHeader(out.Method): // the methods that may return input_required are the same three
-			return c.pause(pausedCall{call: call, question: question}, out)
+			return conn.pause(pausedCall{call: call, question: question}, out)
 		default:
 			question.Answer(nil, fmt.Errorf("the client cannot be asked during %s", out.Method))
 		}
@@ -154,34 +154,34 @@ func (c *child) follow(ctx context.Context, conn *connection, call *client.Call,
 }
 
 // finish turns the end of a call into what its caller gets.
-func (c *child) finish(conn *connection, out *client.Request, result catalog.Result, err error) (catalog.Result, error) {
+func (conn *connection) finish(out *client.Request, result catalog.Result, err error) (catalog.Result, error) {
 	if hasCode(err, jsonrpc.URLElicitationRequired) && out.For.Caller.Modern() {
-		return c.askToOpenPages(out, jsonrpc.AsError(err, jsonrpc.InternalError))
+		return conn.askToOpenPages(out, jsonrpc.AsError(err, jsonrpc.InternalError))
 	}
 	if err != nil {
-		return catalog.Result{}, c.fault(conn, err)
+		return catalog.Result{}, conn.fault(err)
 	}
 	if !out.For.Caller.Modern() && !slices.Contains([]string{"", "complete", catalog.InputRequired}, result.Type) {
 		result.Buffer.Release() // an old caller would ignore the type, and take the result for a success
-		return catalog.Result{}, fmt.Errorf("server %q gave a result of the unknown type %.100q; the call may have been carried out", c.name, result.Type)
+		return catalog.Result{}, fmt.Errorf("server %q gave a result of the unknown type %.100q; the call may have been carried out", conn.child.name, result.Type)
 	}
 	if err := out.For.Reserve(len(result.JSON)); err != nil {
 		result.Buffer.Release()
-		return catalog.Result{}, fmt.Errorf("server %q carried out the call, but its result had to be dropped: %s", c.name, err.Error())
+		return catalog.Result{}, fmt.Errorf("server %q carried out the call, but its result had to be dropped: %s", conn.child.name, err.Error())
 	}
 	return result, nil
 }
 
 // pause puts an old child's question to a new caller. The call goes on running in the child.
-func (c *child) pause(paused pausedCall, out *client.Request) (catalog.Result, error) {
+func (conn *connection) pause(paused pausedCall, out *client.Request) (catalog.Result, error) {
 	paused.call.Redirect(&catalog.Request{Caller: catalog.Caller{ID: out.For.Caller.ID, Session: out.For.Caller.Session}})
-	c.hold()
-	paused.release = sync.OnceFunc(c.release)
+	conn.child.hold()
+	paused.release = sync.OnceFunc(conn.child.release)
 	abandon := func() {
 		paused.call.Cancel()
 		paused.release()
 	}
-	state, err := c.bridge.calls.Put(paused, c.ticket(out), out.Timeout, abandon)
+	state, err := conn.child.bridge.calls.Put(paused, conn.ticket(out), out.Timeout, abandon)
 	if err != nil {
 		abandon()
 		return catalog.Result{}, err
@@ -190,6 +190,6 @@ func (c *child) pause(paused pausedCall, out *client.Request) (catalog.Result, e
 	return inputRequiredResult(rawjson.With(nil, answerKey, question), state), nil
 }
 
-func (c *child) ticket(out *client.Request) ticket {
-	return ticket{out.For.Caller.Owner(), fmt.Sprintf("%q %s %s", c.name, out.Method, out.Name)}
+func (conn *connection) ticket(out *client.Request) ticket {
+	return ticket{out.For.Caller.Owner(), fmt.Sprintf("%q %s %s", conn.child.name, out.Method, out.Name)}
 }

@@ -50,7 +50,7 @@ func withElicitationID(method string, params jsontext.Value) jsontext.Value {
 // askToOpenPages translates error -32042, by which an old child says that the user must open some pages
 // before it can do the work. A new caller must not get that code. It is asked to open the pages and call
 // again or, if it cannot be asked, is told their URLs.
-func (c *child) askToOpenPages(out *client.Request, failure *jsonrpc.Error) (catalog.Result, error) {
+func (conn *connection) askToOpenPages(out *client.Request, failure *jsonrpc.Error) (catalog.Result, error) {
 	const method = string(mcp.MethodElicitationCreate)
 	canAsk := mcp.MethodRequiresNameHeader(out.Method)
 	var requests jsontext.Value
@@ -64,7 +64,7 @@ func (c *child) askToOpenPages(out *client.Request, failure *jsonrpc.Error) (cat
 		return inputRequiredResult(requests, nil), nil
 	}
 	return catalog.Result{}, fmt.Errorf("server %q did not carry out the request, since the user must first open a page: %s%s",
-		c.name, failure.Message, strings.Join(pages, ""))
+		conn.child.name, failure.Message, strings.Join(pages, ""))
 }
 
 // declinedPage reports whether the user has turned down a page of askToOpenPages.

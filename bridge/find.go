@@ -44,7 +44,10 @@ func (b *Bridge) settle(ctx context.Context, kind catalog.Kind) []*status {
 	p := b.publish()
 	statuses := slices.Clone(p.statuses)
 	for _, c := range children {
-		if i := slices.Index(p.children, c.entry); i >= 0 && c.caller != nil {
+		if c.caller == nil {
+			continue
+		}
+		if i := slices.Index(p.children, c.entry); i >= 0 {
 			statuses[i] = c.status()
 		}
 	}

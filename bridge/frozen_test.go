@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/duckfly-mcp/duckfly-mcp/bridge"
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/tools/testserver"
 )
@@ -27,7 +28,7 @@ func TestAFrozenChildIsRestarted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var log lockedBuffer
-			r := start(t, servers{"a": testserver.Child()}, log.attach)
+			r := start(t, servers{"a": testserver.Child()}, log.attach, bridge.ProbeBriefly)
 			c := r.caller(t, false)
 			frozen := c.pid("a")
 			must(t, r.Wait(t.Context()))

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -34,7 +35,7 @@ func TestMain(m *testing.M) {
 		os.Exit(code)
 	}
 	// These tests mostly wait for child processes, so more can run at once than there are cores.
-	if err := flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0)))); err != nil {
+	if err := flag.Set("test.parallel", strconv.Itoa(max(12, runtime.GOMAXPROCS(0)))); err != nil {
 		panic(err)
 	}
 	goleak.VerifyTestMain(m)
@@ -67,11 +68,15 @@ func start(t testing.TB, entries servers, tweaks ...func(*bridge.Options)) *rig 
 	var running sync.WaitGroup
 	running.Go(func() { b.Run(ctx) })
 	running.Go(func() {
-		if err := transport.New(b.Catalog(), transport.Options{Name: "bridge", Version: "test"}).Serve(ctx, listener, transport.HTTPOptions{KeyHeaders: b.KeyHeaders}); err != nil {
+		server := transport.New(b.Catalog(), transport.Options{Name: "bridge", Version: "test", DrainTimeout: time.Nanosecond})
+		if err := server.Serve(ctx, listener, transport.HTTPOptions{KeyHeaders: b.KeyHeaders}); err != nil {
 			t.Error(err)
 		}
 	})
-	stop := func() { cancel(); running.Wait() }
+	stop := func() {
+		cancel()
+		running.Wait()
+	}
 	t.Cleanup(stop)
 	return &rig{b, layer, t, opts.ConfigPath, "http://" + listener.Addr().String() + "/mcp", stop}
 }
@@ -207,7 +212,8 @@ func (c *caller) request(method, params string) testkit.Message {
 			c.questions = append(c.questions, string(question))
 			answers = append(answers, strconv.Quote(key)+":"+c.answer())
 		}
-		if more = `,"inputResponses":{` + strings.Join(answers, ",") + `}`; asking.RequestState != nil {
+		more = `,"inputResponses":{` + strings.Join(answers, ",") + `}`
+		if asking.RequestState != nil {
 			more += `,"requestState":` + string(asking.RequestState)
 		}
 	}

@@ -98,6 +98,19 @@ func (b *Bridge) LoginStatus(server string) *credential.LoginStatus {
 	return nil
 }
 
+// ConnectionTrial says what a running remote child has made of its credentials.
+func (b *Bridge) ConnectionTrial(server string) credential.Trial {
+	c, err := b.child(server)
+	if err != nil {
+		return credential.Trial{State: credential.TrialNone}
+	}
+	s, login := c.status(), c.login.Load()
+	if s.phase != ready || s.settings.Launch.Remote == nil || login == nil || !login.credentials.HasCredential() {
+		return credential.Trial{State: credential.TrialNone}
+	}
+	return credential.Trial{State: credential.TrialAccepted, Detail: "the server listed its tools"}
+}
+
 // formatLogins returns the section of a listing that says who is signed in, or "". A child that is down
 // has that in its reason.
 func (b *Bridge) formatLogins(statuses []*status) string {

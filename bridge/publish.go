@@ -82,12 +82,12 @@ func (b *Bridge) newPublication() *publication {
 // followRenames lets an entry keep its plain names when an edit changes its name and not its launch.
 func (p *publication) followRenames(previous *publication, owners *ownerTable) {
 	for i, old := range previous.children {
-		launch := previous.statuses[i].settings
-		if launch.Skip != nil || slices.Contains(p.children, old) {
+		settings := previous.statuses[i].settings
+		if settings.Skip != nil || slices.Contains(p.children, old) {
 			continue
 		}
 		for j, c := range p.children {
-			if p.statuses[j].settings.RunsLike(launch) && !slices.Contains(previous.children, c) {
+			if p.statuses[j].settings.RunsLike(settings) && !slices.Contains(previous.children, c) {
 				owners.transfer(old, c)
 				c.bridge.appNames.transfer(old.name, c.name)
 			}
@@ -133,4 +133,12 @@ func (p *publication) canQualify(it *item, owners *ownerTable) bool {
 		return false
 	}
 	return qualifiedOwner(p.children, it.kind, it.child.qualifier(it.kind)+it.source.Name) == it.child
+}
+
+// latest is publish for the call path: it takes no lock if nothing has changed.
+func (b *Bridge) latest() *publication {
+	if b.dirty.Load() {
+		return b.publish()
+	}
+	return b.published.Load()
 }

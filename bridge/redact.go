@@ -4,15 +4,32 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/duckfly-mcp/duckfly-mcp/bridge/client"
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
+	"github.com/duckfly-mcp/duckfly-mcp/credential"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 )
 
-// redactor hides an entry's secrets in text that a child wrote, such as its stderr.
-type redactor struct{ secrets secret.Redactor }
+// redactorFor returns a function that hides an entry's secrets in text that its child wrote, such as its stderr.
+func redactorFor(settings config.Server) func(string) string {
+	return possibleSecrets(settings.Launch).Message
+}
 
-// newRedactor takes every value of "env" and "headers" for a secret, since a message loses little by that.
-func newRedactor(launch config.Launch) *redactor {
+// redactor is redactorFor, and also hides the keys of the caller that the child runs for.
+func (c *child) redactor(settings config.Server) func(string) string {
+	secrets := possibleSecrets(settings.Launch)
+	if c.caller != nil {
+		for name, values := range c.caller.header {
+			for _, value := range values {
+				secrets = secrets.WithParts(name, value)
+			}
+		}
+	}
+	return secrets.Message
+}
+
+// possibleSecrets takes every value of "env" and "headers" for a secret, since a message loses little by that.
+func possibleSecrets(launch config.Launch) secret.Redactor {
 	var secrets secret.Redactor
 	addAll := func(values map[string]string) {
 		for name, value := range values {
@@ -43,7 +60,7 @@ func newRedactor(launch config.Launch) *redactor {
 			secrets = secrets.WithParts(name, value)
 		}
 	}
-	return &redactor{secrets}
+	return secrets
 }
 
 // likelySecrets returns what the saved lists of a process or remote entry must not hold. Unlike a
@@ -71,5 +88,19 @@ func likelySecrets(launch config.Launch) secret.Redactor {
 	return secrets
 }
 
-// Replace returns text with the secrets hidden.
-func (r *redactor) Replace(text string) string { return r.secrets.Message(text) }
+// withSecretsHidden keeps out of the log the secrets that a config does not show: a command's output and cookies.
+func withSecretsHidden(opts client.Options, credentials *credential.Remote) client.Options {
+	onWarning, onText := opts.OnWarning, opts.OnText
+	opts.OnWarning = func(text string) { onWarning(credentials.Secrets().Message(text)) }
+	opts.OnText = func(source, text string) { onText(source, credentials.Secrets().Message(text)) }
+	return opts
+}
+
+// redactedError is an error whose text has had secrets taken out.
+type redactedError struct {
+	text  string
+	cause error
+}
+
+func (e *redactedError) Error() string { return e.text }
+func (e *redactedError) Unwrap() error { return e.cause }

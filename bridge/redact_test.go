@@ -13,7 +13,7 @@ func TestArgumentsThatAChildPrintsAreRedacted(t *testing.T) {
 		Stdio:     &config.Stdio{Args: args, Env: map[string]string{"PEM": "-----\ncanary5canary5\n-----"}},
 		Variables: map[string]string{"DB_PASS": "canary4", "APP": "/srv/app.js"},
 	}
-	got := newRedactor(launch).Replace(strings.Join(args, " ") + " canary5canary5")
+	got := possibleSecrets(launch).Message(strings.Join(args, " ") + " canary5canary5")
 	if strings.Contains(got, "canary") || !strings.HasPrefix(got, "/srv/app.js --jwt [hidden]") || !strings.Contains(got, "--mode production") {
 		t.Errorf("got %s", got)
 	}

@@ -140,14 +140,12 @@ func TestTraceContextReachesTheChild(t *testing.T) {
 	lacks(t, meta, "io.modelcontextprotocol/")
 }
 
-func TestLargeResults(t *testing.T) {
+func TestALargeResultPassesOverHTTPOnBothSides(t *testing.T) {
 	t.Parallel()
+	const size = 20 << 20
 	_, web := remote(t, testserver.Old)
-	c := start(t, servers{"pipe": testserver.Child(), "web": {"url": web.URL + "/mcp"}}).caller(t, false)
-	for _, server := range []string{"pipe", "web"} {
-		const size = 20 << 20
-		equal(t, strings.Count(c.execute(server, "fill", fmt.Sprintf(`{"size":%d}`, size)).Text(), "x"), size)
-	}
+	c := start(t, servers{"a": {"url": web.URL + "/mcp"}}).caller(t, false)
+	equal(t, strings.Count(c.execute("a", "fill", fmt.Sprintf(`{"size":%d}`, size)).Text(), "x"), size)
 }
 
 func TestMessageLimit(t *testing.T) {

@@ -69,14 +69,6 @@ func (c *child) findTool(view catalog.View, name string) *catalog.Entry {
 	return nil
 }
 
-// latest is publish for the call path: it takes no lock if nothing has changed.
-func (b *Bridge) latest() *publication {
-	if b.dirty.Load() {
-		return b.publish()
-	}
-	return b.published.Load()
-}
-
 func (b live) ServerTools(ctx context.Context, server string) (tools []*catalog.Entry, instructions string, err error) {
 	c, err := b.childFor(ctx, server)
 	if err != nil {

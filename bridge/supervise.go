@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,15 +23,12 @@ const (
 	waitableBackoff = time.Second
 	// steadyTime is how long a child must run for its backoff to start afresh.
 	steadyTime = 10 * time.Second
-	// probeTimeout is how long a child has to answer a probe after one of its calls has timed out.
-	probeTimeout = 5 * time.Second
+	// defaultProbeTimeout is how long a child has to answer a probe after one of its calls has timed out.
+	defaultProbeTimeout = 5 * time.Second
 )
 
 // startSupervisorsLocked gives a supervisor to each child that should run and has none.
 func (b *Bridge) startSupervisorsLocked() {
-	if b.ctx == nil || b.ctx.Err() != nil {
-		return
-	}
 	for _, c := range b.children() {
 		c.startSupervisorLocked()
 		for _, own := range c.callers {
@@ -41,7 +39,8 @@ func (b *Bridge) startSupervisorsLocked() {
 
 func (c *child) startSupervisorLocked() {
 	b := c.bridge
-	if c.stopSupervisor != nil || c.status().phase == off {
+	isRunning := b.ctx != nil && b.ctx.Err() == nil
+	if !isRunning || c.stopSupervisor != nil || c.status().phase == off {
 		return
 	}
 	ctx, stop := context.WithCancel(b.ctx)
@@ -95,19 +94,7 @@ func (c *child) supervise(ctx context.Context) {
 			lastReason = reason
 			c.log.Warn("server is down; trying again", "reason", string(reason), "detail", detail)
 		}
-		isRestart := inst != nil && delay <= waitableBackoff
-		var login *remoteLogin
-		if settings.Launch.Remote != nil && !isRestart {
-			login = c.login.Load()
-		}
-		c.update(ctx, func(s *status) {
-			next := status{settings: s.settings, phase: failed, reason: reason, detail: detail, login: login}
-			if isRestart {
-				next = startingStatus(s.settings)
-				next.lists, next.instructions, next.hasUnlistedResources = s.lists, s.instructions, s.hasUnlistedResources
-			}
-			*s = next
-		})
+		login := c.markFailed(ctx, reason, detail, inst != nil && delay <= waitableBackoff)
 		if inst != nil {
 			inst.stop()
 		}
@@ -120,6 +107,24 @@ func (c *child) supervise(ctx context.Context) {
 			backoff.Sleep(ctx, delay)
 		}
 	}
+}
+
+// markFailed sets the status of a child that has ended or did not start. Calls wait for a quick restart, and
+// otherwise fail. It returns the login of a remote child whose calls now fail, or else nil.
+func (c *child) markFailed(ctx context.Context, reason config.Reason, detail string, isQuickRestart bool) (login *remoteLogin) {
+	c.update(ctx, func(s *status) {
+		if isQuickRestart {
+			next := startingStatus(s.settings)
+			next.keepListsOf(s)
+			*s = next
+			return
+		}
+		if s.settings.Launch.Remote != nil {
+			login = c.login.Load()
+		}
+		*s = status{settings: s.settings, phase: failed, reason: reason, detail: detail, login: login}
+	})
+	return login
 }
 
 // describeFailure returns what listings say of a child that ended with err. It holds no secrets.
@@ -173,6 +178,7 @@ func (c *child) serve(ctx context.Context, inst *instance, tools []*catalog.Entr
 	if c.caller == nil {
 		tasks.Go(func() { c.stopWhenUnused(inst) })
 	}
+	probeTimeout := cmp.Or(c.bridge.opts.probeTimeout, defaultProbeTimeout)
 	tasks.Go(func() { inst.probeAfter(inst.callTimedOut, func() time.Duration { return probeTimeout }) })
 	// Most clients cancel a call long before it times out. The child may then be busy and not frozen,
 	// so it has as long to answer as the call would have had.

@@ -163,7 +163,7 @@ func TestAChildThatAnswersCallsButNoPingIsKept(t *testing.T) {
 	t.Parallel()
 	var log lockedBuffer
 	server := newMock(t, "a", writeTool("hang"), writeTool("work"))
-	r := start(t, servers{"a": server.entry().With("callTimeout", 0.2)}, log.attach)
+	r := start(t, servers{"a": server.entry().With("callTimeout", 0.2)}, log.attach, bridge.ProbeBriefly)
 	c := r.caller(t, false)
 	fails(t, c.execute("a", "hang", "{}"), "no reply or progress")
 	r.apply(servers{"a": server.entry()})

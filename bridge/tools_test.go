@@ -173,8 +173,12 @@ func TestExposedNamesAreSafeAndDistinct(t *testing.T) {
 	for _, name := range odd {
 		c.execute("my files!", "grow", `{"name":"`+name+`"}`)
 	}
-	c.execute("a", "grow", `{"name":"bridge__execute"}`)
-	equal(t, c.execute("a", "bridge__execute", "{}").Text(), "ran bridge__execute")
+	for _, name := range toolNames(t, c) {
+		if strings.HasPrefix(name, "bridge__") { // A child's tool takes the name of none of the bridge's own.
+			c.execute("a", "grow", `{"name":"`+name+`"}`)
+			equal(t, c.execute("a", name, "{}").Text(), "ran "+name)
+		}
+	}
 	equal(t, c.call("my files!__"+odd[6], "{}").Text(), "ran "+odd[6])
 	for _, tool := range r.layer.Tools() {
 		if tool.Tool.Summary == "Added later" {

@@ -71,3 +71,12 @@ func TestTheIndexAgreesWithTryingEveryTool(t *testing.T) {
 		t.Errorf("only %d patterns matched", matched)
 	}
 }
+
+func TestAnExclusionIgnoresCaseInEveryForm(t *testing.T) {
+	tool := &Tool{Server: "shop", Name: "dropPet", Method: "DELETE", Path: "/pets", Tags: []string{"admin"}}
+	for _, pattern := range []string{"Tag:Admin", "SHOP__TAG: admin", "delete /Pets", "/PETS", "Shop__droppet", "DROP*"} {
+		if !tool.IsExcludedBy(pattern) {
+			t.Errorf("%s does not exclude the tool", pattern)
+		}
+	}
+}

@@ -79,14 +79,23 @@ func mayStartWith(pattern, prefix string) bool {
 }
 
 func (t *Tool) matchesRoute(pattern string, m matcher) bool {
-	if wanted, isTag := strings.CutPrefix(pattern, "tag:"); isTag {
-		return slices.ContainsFunc(t.Tags, func(tag string) bool { return glob.MatchFold(strings.TrimSpace(wanted), tag) })
+	if wanted, isTag := cutTag(pattern); isTag {
+		return slices.ContainsFunc(t.Tags, func(tag string) bool { return glob.MatchFold(wanted, tag) })
 	}
 	if strings.HasPrefix(pattern, "/") {
 		return m.match(pattern, t.Path)
 	}
 	method, path, isRoute := strings.Cut(pattern, " ")
 	return isRoute && glob.MatchFold(method, t.Method) && m.match(strings.TrimSpace(path), t.Path)
+}
+
+// cutTag returns what follows "tag:" in a pattern. As in the tag itself, case does not count.
+func cutTag(pattern string) (tag string, isTag bool) {
+	const prefix = "tag:"
+	if len(pattern) < len(prefix) || !strings.EqualFold(pattern[:len(prefix)], prefix) {
+		return "", false
+	}
+	return strings.TrimSpace(pattern[len(prefix):]), true
 }
 
 // SuggestPattern returns the end of a message about a pattern that matches none of the tools.
@@ -131,7 +140,8 @@ func (r *Rule) mayReachServer(server string, isAPI bool) bool {
 	qualifier := server + "__"
 	mayMatch := func(pattern string) bool {
 		method, _, hasMethod := strings.Cut(pattern, " ")
-		isRoute := strings.HasPrefix(pattern, "tag:") || strings.HasPrefix(pattern, "/") || hasMethod && !strings.Contains(method, "__")
+		_, isTag := cutTag(pattern)
+		isRoute := isTag || strings.HasPrefix(pattern, "/") || hasMethod && !strings.Contains(method, "__")
 		return isRoute && isAPI || mayStartWith(pattern, qualifier)
 	}
 	return !r.excludesServer(server) && (len(r.Include) == 0 || slices.ContainsFunc(r.Include, mayMatch))

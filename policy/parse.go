@@ -168,7 +168,7 @@ func (p *parser) claims(object member, path []string) []condition {
 	}
 	var conditions []condition
 	for _, m := range p.members(object.value, fmt.Sprintf("%.80q", object.name)) {
-		inner := append(slices.Clip(path), m.name)
+		inner := append(slices.Clip(path), p.checkedText("the name of a claim", m.name, m.offset))
 		if m.value.Value.Kind() == '{' {
 			conditions = append(conditions, p.claims(m, inner)...)
 		} else {
@@ -197,20 +197,25 @@ func (p *parser) alternatives(m member, kinds string) []string {
 	return values
 }
 
-// word reads a value of one of hujson's kinds as text. It refuses what would keep a pattern or a condition
-// from matching though it looks right, since the caller would then get more than was meant.
+// word reads a value of one of hujson's kinds as text.
 func (p *parser) word(field string, value hujson.Value, kinds string) string {
 	if !strings.ContainsRune(kinds, rune(value.Value.Kind())) {
 		p.fail(value.StartOffset, "a value of %.80q must be a string, in quotes", field)
 		return ""
 	}
-	text := strings.TrimSpace(value.Value.(hujson.Literal).String())
+	return p.checkedText(fmt.Sprintf("a value of %.80q", field), value.Value.(hujson.Literal).String(), value.StartOffset)
+}
+
+// checkedText returns text without the space around it. It refuses what would keep a pattern or a condition
+// from matching though it looks right, since the caller would then get more than was meant.
+func (p *parser) checkedText(what, text string, offset int) string {
+	text = strings.TrimSpace(text)
 	if text == "" {
-		p.fail(value.StartOffset, "a value of %.80q is empty", field)
+		p.fail(offset, "%s is empty", what)
 	}
 	for _, c := range text {
 		if !unicode.IsPrint(c) || c == unicode.ReplacementChar {
-			p.fail(value.StartOffset, "a value of %.80q has the invisible or damaged character %U; type it again", field, c)
+			p.fail(offset, "%s has the invisible or damaged character %U; type it again", what, c)
 		}
 	}
 	return text

@@ -3,7 +3,6 @@ package policy
 
 import (
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"sync"
@@ -37,17 +36,9 @@ type rule struct {
 
 // Load reads a policy file. Its errors name the file and the place in it.
 func Load(path string) (*Policy, error) {
-	file, err := atomicfile.Open(path)
+	saved, err := atomicfile.ReadAtMost(path, maxFileBytes)
 	if err != nil {
 		return nil, err
-	}
-	defer file.Close()
-	saved, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(saved) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileBytes>>20)
 	}
 	rules, err := parse(textfile.Decode(saved))
 	if err != nil {

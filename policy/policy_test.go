@@ -51,6 +51,7 @@ func TestFaultsAreErrorsWithTheirPlace(t *testing.T) {
 		rule(`"when": {"scope": "a b"}`):                 "a scope has no space",
 		rule(`"when": {"scope": []}`):                    "would fit nobody",
 		rule(`"when": {"subject": 7}`):                   "must be a string",
+		rule(`"when": {"claims": {"a\u200b": 1}}`):       "the name of a claim has the invisible",
 		rule(`"when": {"claims": {"a": {}}}`):            `"a" is empty`,
 		rule(`"when": {"claims": {"a": null}}`):          "must be a string",
 		rule(`"when": {"claims": {"a": 1, "a": 2}}`):     `"claims" has "a" twice`,
@@ -65,7 +66,7 @@ func TestFaultsAreErrorsWithTheirPlace(t *testing.T) {
 func TestFirstRuleThatFitsApplies(t *testing.T) {
 	p := load(t, "\uFEFF"+`{"rules": [ // Each rule includes its own name.
 		{"when": {"scope": "admin", "subject": "ann"}, "include": ["both"]},
-		{"when": {"claims": {"groups": ["support", "sales"]}}, "include": ["group"]},
+		{"when": {"claims": {"groups ": ["support", "sales"]}}, "include": ["group"]},
 		{"when": {"claims": {"realm": {"roles": "ops"}, "verified": true}}, "include": ["nested"]},
 		{"when": {"claims": {"https://example.com/tier": 2}}, "include": ["tier"]},
 		{"when": {"subject": ["ci", "ann"]}, "include": ["subject"]},

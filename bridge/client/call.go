@@ -167,8 +167,13 @@ func (call *Call) Cancel() {
 	c := call.client
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.giveUpLocked(call, context.Canceled)
+}
+
+// giveUpLocked fails a call that is not over yet, and tells the server.
+func (c *Client) giveUpLocked(call *Call, err error) {
 	if !call.done {
-		c.finishLocked(call, catalog.Result{}, context.Canceled)
+		c.finishLocked(call, catalog.Result{}, err)
 		c.abandonLocked(call)
 	}
 }
@@ -256,8 +261,7 @@ func (c *Client) expire() {
 			c.setTimerLocked(call.deadline)
 		default:
 			stalled = stalled || c.link.stalled(call.timeout/2)
-			c.finishLocked(call, catalog.Result{}, call.unanswered(fmt.Errorf("gave no reply or progress for %v", call.timeout)))
-			c.abandonLocked(call)
+			c.giveUpLocked(call, call.unanswered(fmt.Errorf("gave no reply or progress for %v", call.timeout)))
 			if call.origin.isCaller && c.opts.OnTimeout != nil {
 				c.opts.OnTimeout()
 			}

@@ -21,8 +21,8 @@ import (
 // to send it on another.
 var ErrNotSent = errors.New("the connection has ended")
 
-// ErrClosed is how calls in flight end at Close.
-var ErrClosed = errors.New("was stopped")
+// errClosed is how calls in flight end at Close.
+var errClosed = errors.New("was stopped")
 
 // Options configure a Client. The functions must not block.
 type Options struct {
@@ -125,7 +125,7 @@ func (c *Client) Err() error { return context.Cause(c.ctx) }
 // Close fails the calls in flight, ends the connection and its process, and waits for both.
 func (c *Client) Close() {
 	c.stopWatchingRoots()
-	c.end(ErrClosed)
+	c.end(errClosed)
 	c.link.close()
 	c.tasks.Wait()
 }

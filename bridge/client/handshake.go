@@ -77,9 +77,9 @@ func (c *Client) Modern(req *Request) bool {
 	return req.For != nil && req.For.Caller.Modern()
 }
 
-// greet finds the server's era. It tries initialize first, because a new server must refuse that
+// findEra finds the server's era. It tries initialize first, because a new server must refuse that
 // at once, whereas an old one may ignore server/discover or die of it.
-func (c *Client) greet(ctx context.Context) error {
+func (c *Client) findEra(ctx context.Context) error {
 	refusal := c.initialize(ctx)
 	if refusal == nil {
 		return nil

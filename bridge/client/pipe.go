@@ -26,7 +26,7 @@ func Attach(ctx context.Context, child *process.Process, opts Options) (*Client,
 	defer p.failHandshake(nil)
 	c.tasks.Go(p.write)
 	c.tasks.Go(p.read)
-	if err := c.greet(ctx); err != nil {
+	if err := c.findEra(ctx); err != nil {
 		if c.Err() == nil { // otherwise the child has ended, and err says why
 			err = withStderr(p.explainSilence(err), child)
 		}

@@ -102,8 +102,7 @@ func (c *Client) failUnreadable(id jsontext.Value, via *Call, err error) {
 	defer c.mu.Unlock()
 	for _, call := range c.calls {
 		if call == via || via == nil && (call.id == parseID(id) || id == nil && call.timeout > 0) {
-			c.finishLocked(call, catalog.Result{}, call.unanswered(err))
-			c.abandonLocked(call)
+			c.giveUpLocked(call, call.unanswered(err))
 		}
 	}
 }
@@ -131,7 +130,7 @@ func (c *Client) handleNotification(m *jsonrpc.Message, via *Call) {
 	case catalog.ResourcesChanged:
 		c.opts.OnChanged(catalog.Resources)
 	case catalog.ResourceUpdated:
-		c.opts.OnUpdated(rawjson.String(m.URI), withoutSubscriptionID(m))
+		c.opts.OnUpdated(rawjson.String(m.URI), withoutInner(m.Params, "_meta", mcp.MetaKeySubscriptionID))
 	case string(mcp.MethodNotificationCancelled):
 		c.handleCancellation(rawjson.Get(m.Params, "requestId"))
 	case mcp.MethodNotificationSubscriptionsAcknowledged:
@@ -155,12 +154,13 @@ func (c *Client) handleNotification(m *jsonrpc.Message, via *Call) {
 	}
 }
 
-func withoutSubscriptionID(m *jsonrpc.Message) jsontext.Value {
-	meta := rawjson.With(m.Meta, mcp.MetaKeySubscriptionID, nil)
-	if string(meta) == "{}" {
-		meta = nil
+// withoutInner removes a member from the object that is the member outer, and that object too if it is then empty.
+func withoutInner(object jsontext.Value, outer, name string) jsontext.Value {
+	rest := rawjson.With(rawjson.Get(object, outer), name, nil)
+	if string(rest) == "{}" {
+		rest = nil
 	}
-	return rawjson.With(m.Params, "_meta", meta)
+	return rawjson.With(object, outer, rest)
 }
 
 func (c *Client) handleProgress(params jsontext.Value) {

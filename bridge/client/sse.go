@@ -29,7 +29,7 @@ func dialSSE(ctx context.Context, to config.Remote, opts Options) (*Client, erro
 	var err error
 	select {
 	case <-opened:
-		err = c.greet(ctx)
+		err = c.findEra(ctx)
 	case <-c.Done():
 		err = c.Err()
 	case <-ctx.Done():

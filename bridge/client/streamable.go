@@ -61,7 +61,7 @@ func (s *streamable) handshake(ctx context.Context) error {
 	}
 
 	wasSlow := errors.Is(err, context.DeadlineExceeded)
-	if err := c.greet(ctx); err != nil {
+	if err := c.findEra(ctx); err != nil {
 		return err
 	}
 	old := *c.server.Load()

@@ -107,7 +107,10 @@ func (t *task) follow(state jsontext.Value) {
 	t.report(state)
 	interval := t.pollInterval(state, defaultPollInterval)
 	// The first state has neither a result nor questions, so they are fetched at once if it points to them.
-	for isDue := t.status != "working"; isDue || backoff.Sleep(t.ctx, interval); isDue = false {
+	if t.status == "working" && !backoff.Sleep(t.ctx, interval) {
+		return
+	}
+	for {
 		state, err := t.poll(interval)
 		if err != nil && t.isFetching {
 			return // The server may have dropped a task whose result is on its way.
@@ -118,7 +121,7 @@ func (t *task) follow(state jsontext.Value) {
 		}
 		t.report(state)
 		interval = t.pollInterval(state, interval)
-		if !t.act(state) {
+		if !t.act(state) || !backoff.Sleep(t.ctx, interval) {
 			return
 		}
 	}
@@ -246,8 +249,5 @@ func (t *task) abort(cause error) {
 }
 
 func (t *task) abortLocked(cause error) {
-	if c := t.call.client; !t.call.done {
-		c.finishLocked(t.call, catalog.Result{}, t.call.unanswered(cause))
-		c.abandonLocked(t.call)
-	}
+	t.call.client.giveUpLocked(t.call, t.call.unanswered(cause))
 }

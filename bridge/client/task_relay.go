@@ -118,11 +118,7 @@ func withoutRelatedTask(object jsontext.Value) jsontext.Value {
 	if !bytes.Contains(object, []byte("related-task")) || rawjson.Get(object, "_meta", relatedTaskKey) == nil {
 		return object
 	}
-	meta := rawjson.With(rawjson.Get(object, "_meta"), relatedTaskKey, nil)
-	if string(meta) == "{}" {
-		meta = nil
-	}
-	return rawjson.With(object, "_meta", meta)
+	return withoutInner(object, "_meta", relatedTaskKey)
 }
 
 // withRelatedTask marks an answer as belonging to a task, as revision 2025-11-25 requires.

@@ -30,11 +30,7 @@ func (c *Client) takeTaskRequirements(tools []*catalog.Entry) {
 			continue
 		}
 		names[tool.Name] = true
-		execution := rawjson.With(rawjson.Get(definition, "execution"), "taskSupport", nil)
-		if string(execution) == "{}" {
-			execution = nil
-		}
-		tools[i] = &catalog.Entry{Name: tool.Name, Definition: catalog.Static(rawjson.With(definition, "execution", execution))}
+		tools[i] = &catalog.Entry{Name: tool.Name, Definition: catalog.Static(withoutInner(definition, "execution", "taskSupport"))}
 	}
 	c.taskTools.Store(&names)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/duckfly-mcp/duckfly-mcp/settings"
@@ -13,11 +14,20 @@ import (
 // callTimeoutMargin lets an API's own timeout end a call before the bridge's does.
 const callTimeoutMargin = 5 * time.Second
 
+// allSettings is settings.All, built once for all entries. Nobody may change it.
+var allSettings = sync.OnceValue(settings.All)
+
+// settingOf returns the setting that has this flag.
+func settingOf(flag string) settings.Setting {
+	all := allSettings()
+	return all[slices.IndexFunc(all, func(setting settings.Setting) bool { return setting.Flag == flag })]
+}
+
 // api reads an API entry. Its fields come from the table of settings.
 func (f *fields) api() *settings.API {
 	api := &settings.API{Naming: settings.EntryName}
 	usesCore := f.first("openapi", "spec", "snapshot", "fromSnapshot") == ""
-	for _, setting := range settings.All() {
+	for _, setting := range allSettings() {
 		switch {
 		case setting.Flag == "tools" && f.toolsIsNoMode():
 			continue
@@ -148,10 +158,6 @@ func (f *fields) commonSettings(server *Server, api *settings.API) {
 	}
 	server.CallTimeout = f.seconds("callTimeout", server.CallTimeout)
 	var common settings.API
-	for _, setting := range settings.All() {
-		if setting.Flag == "max-result-bytes" {
-			f.setting(setting, &common)
-		}
-	}
+	f.setting(settingOf("max-result-bytes"), &common)
 	server.MaxResultBytes = common.MaxResultBytes
 }

@@ -92,6 +92,7 @@ func TestGeminisExcludedServerStaysOff(t *testing.T) {
 }
 
 func TestAToggleOfATOMLFileLastsForTheRun(t *testing.T) {
+	t.Parallel()
 	withEnabled := func(enabled bool, more string) string {
 		text, err := toml.Marshal(map[string]any{"mcp_servers": map[string]testserver.Entry{"s": testserver.Child().With("enabled", enabled)}})
 		must(t, err)
@@ -148,6 +149,7 @@ func TestAStartingBridgeRemovesLeftovers(t *testing.T) {
 }
 
 func TestAnAPIEntryKeepsWhatArrivedBeforeItsTimeout(t *testing.T) {
+	t.Parallel()
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprint(w, "data: first\n\n")

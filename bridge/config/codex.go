@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/duckfly-mcp/duckfly-mcp/settings"
 )
 
 // codexEnv returns the variables of the bridge's environment that "env_vars" passes on.
@@ -58,10 +56,8 @@ func (f *fields) codexRemote(remote *Remote) {
 	}
 	remote.Headers = f.checkHeaders("http_headers", headers)
 
-	for _, setting := range settings.All() {
-		if m, ok := f.get("scopes"); ok && setting.Flag == "upstream-scope" {
-			f.storeItems(m, setting.Parser(&remote.Settings))
-		}
+	if m, ok := f.get("scopes"); ok {
+		f.storeItems(m, settingOf("upstream-scope").Parser(&remote.Settings))
 	}
 }
 

@@ -20,7 +20,7 @@ func (r *Remote) HasCredentials() bool {
 
 // remoteCredentials reads the settings of an API that prove who we are to a remote server too.
 func (f *fields) remoteCredentials(name string, remote *Remote) {
-	for _, setting := range settings.All() {
+	for _, setting := range allSettings() {
 		// The headers are read with the URL, and the state folder is the bridge's.
 		if setting.Group == settings.GroupCredentials && setting.Flag != "header" && setting.Flag != "state-dir" {
 			f.setting(setting, &remote.Settings)

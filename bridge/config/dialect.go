@@ -43,11 +43,11 @@ func (d *document) entryDialect(entry member) dialect {
 func (f *fields) timeouts() (start, call time.Duration) {
 	switch f.dialect {
 	case dialectCodex:
-		start = f.milliseconds("startup_timeout_ms", f.seconds("timeout", DefaultTimeout))
-		return f.seconds("startup_timeout_sec", start), f.seconds("tool_timeout_sec", DefaultCallTimeout)
+		start = f.milliseconds("startup_timeout_ms", f.seconds("timeout", defaultTimeout))
+		return f.seconds("startup_timeout_sec", start), f.seconds("tool_timeout_sec", defaultCallTimeout)
 	case dialectGemini, dialectOpencode:
-		return f.milliseconds("timeout", DefaultTimeout), f.milliseconds("timeout", DefaultCallTimeout)
+		return f.milliseconds("timeout", defaultTimeout), f.milliseconds("timeout", defaultCallTimeout)
 	default:
-		return f.seconds("timeout", DefaultTimeout), DefaultCallTimeout
+		return f.seconds("timeout", defaultTimeout), defaultCallTimeout
 	}
 }

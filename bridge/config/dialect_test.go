@@ -102,7 +102,7 @@ func TestCodexFaults(t *testing.T) {
 		}
 	}
 	path := save(t, dir, "config.toml", head+"command = 'x'")
-	same(t, []bool{errors.Is(SetDisabled(path, "s", true), ErrNotEditable), errors.Is(SetDisabled(path, "t", true), ErrUnknownServer)}, []bool{true, true})
+	same(t, []bool{errors.Is(SetDisabled(path, "s", true), ErrNotEditable), errors.Is(SetDisabled(path, "t", true), errUnknownServer)}, []bool{true, true})
 	must(t, os.Chmod(path, 0o400))
 	if err := SetDisabled(path, "s", true); !strings.Contains(fmt.Sprint(err), "read-only") {
 		t.Errorf("got %v", err)

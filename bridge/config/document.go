@@ -124,7 +124,7 @@ func (d *document) entry(name string) (member, error) {
 	i := slices.IndexFunc(d.entries, func(m member) bool { return m.name == name })
 	switch {
 	case i < 0:
-		return member{}, fmt.Errorf("%w: %q", ErrUnknownServer, name)
+		return member{}, fmt.Errorf("%w: %q", errUnknownServer, name)
 	case d.entries[i].kind() != '{':
 		return member{}, d.errorAt(d.entries[i], fmt.Sprintf("server %q must be an object", name))
 	}

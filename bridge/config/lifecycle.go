@@ -49,12 +49,11 @@ func (s *Server) ListsDifferByCaller() bool {
 
 // forwardHeaders reads "forwardHeader" for an entry that is no API. An API has it among its settings.
 func (f *fields) forwardHeaders(launch Launch) {
-	var given settings.API
-	for _, setting := range settings.All() {
-		if setting.Flag == "forward-header" && launch.API == nil {
-			f.setting(setting, &given)
-		}
+	if launch.API != nil {
+		return
 	}
+	var given settings.API
+	f.setting(settingOf("forward-header"), &given)
 	switch {
 	case launch.Remote != nil:
 		launch.Remote.Settings.ForwardHeaders = given.ForwardHeaders

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 
@@ -33,18 +32,7 @@ func Load(path string) ([]Server, error) {
 	return doc.servers(where)
 }
 
-func readFile(path string) ([]byte, error) {
-	file, err := atomicfile.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	saved, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(saved) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileBytes>>20)
-	}
-	return saved, err
-}
+func readFile(path string) ([]byte, error) { return atomicfile.ReadAtMost(path, maxFileBytes) }
 
 // readClientFile reads a JSON file in which a client may have disabled servers. One that is missing or empty has no members.
 func readClientFile(path string) (root member, err error) {

@@ -23,8 +23,8 @@ func oauthFields(flag string) []string {
 	}[flag]
 }
 
-// RemoteName is a settings.API.Naming for the settings of a remote entry.
-func RemoteName(setting string) string {
+// remoteName is a settings.API.Naming for the settings of a remote entry.
+func remoteName(setting string) string {
 	if names := oauthFields(setting); names != nil {
 		return strconv.Quote("oauth." + names[0])
 	}
@@ -55,7 +55,7 @@ func (f *fields) oauth(api *settings.API) (unknown []string) {
 	default:
 		inner.fail(`"grantType" must be "authorization_code" or "client_credentials"`)
 	}
-	for _, setting := range settings.All() {
+	for _, setting := range allSettings() {
 		name := inner.first(oauthFields(setting.Flag)...)
 		if name == "" {
 			continue

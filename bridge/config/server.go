@@ -12,8 +12,8 @@ import (
 
 // The timeouts of an entry that sets none.
 const (
-	DefaultTimeout     = 60 * time.Second
-	DefaultCallTimeout = 600 * time.Second
+	defaultTimeout     = 60 * time.Second
+	defaultCallTimeout = 600 * time.Second
 )
 
 // Server is one entry of the file, with variables expanded, paths made absolute
@@ -115,7 +115,7 @@ type Remote struct {
 // Credentials returns all the settings that prove who we are to the server.
 func (r *Remote) Credentials() *settings.API {
 	all := r.Settings
-	all.Naming, all.Headers = RemoteName, http.Header{}
+	all.Naming, all.Headers = remoteName, http.Header{}
 	for name, value := range r.Headers {
 		all.Headers.Set(name, value)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
 
-// ErrUnknownServer is what SetDisabled wraps when the file has no such entry.
-var ErrUnknownServer = errors.New("no such server")
+// errUnknownServer is what SetDisabled wraps when the file has no such entry.
+var errUnknownServer = errors.New("no such server")
 
 // ErrNotEditable is what SetDisabled returns for a toggle that is allowed, in a format that it cannot edit exactly.
 var ErrNotEditable = errors.New("the bridge does not edit TOML files")

@@ -113,7 +113,7 @@ func TestRefusedToggleChangesNothing(t *testing.T) {
 	for _, text := range []string{`{"servers": {"S": {}}}`, `{"servers": {"s": {}`, `{"servers": {"s": 1}}`} {
 		path := write(t, text)
 		err := SetDisabled(path, "s", true)
-		if got, _ := os.ReadFile(path); err == nil || string(got) != text || errors.Is(err, ErrUnknownServer) != strings.Contains(text, "S") {
+		if got, _ := os.ReadFile(path); err == nil || string(got) != text || errors.Is(err, errUnknownServer) != strings.Contains(text, "S") {
 			t.Errorf("%s became %s with %v", text, got, err)
 		}
 	}

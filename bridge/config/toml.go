@@ -80,7 +80,8 @@ func sortAsWritten(entries object, text []byte) {
 	}
 	var parser unstable.Parser
 	var table []string
-	for parser.Reset(text); parser.NextExpression(); {
+	parser.Reset(text)
+	for parser.NextExpression() {
 		expression := parser.Expression()
 		if expression.Kind != unstable.KeyValue {
 			table = keyOf(expression)

@@ -25,7 +25,7 @@ func (f *fields) unknownFields(isAPI bool) []string {
 		if isAPI && (isSlipFor(name, "upstream") || name == "upstreamurl" || name == "baseurl") && f.first("upstream") == "" {
 			f.fail(`%q is not a field, so calls would go to the document's own server; did you mean "upstream"?`, m.name)
 		}
-		if isAPI && !isComment(m.name) && (isSlipFor(name, "overlay") || strings.Contains(name, "overlay")) {
+		if isAPI && (isSlipFor(name, "overlay") || strings.Contains(name, "overlay")) {
 			f.fail(`%q is not a field, so what its overlay hides would be served; did you mean "overlay"?`, m.name)
 		}
 		f.refuseNestedRestriction(m.name, m, 0)

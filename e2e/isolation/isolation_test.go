@@ -93,7 +93,8 @@ func checkIsolation(t *testing.T, tokenOf func(string) string, authFlags ...stri
 	}
 
 	all.atOnce(func(c *caller) { c.session.Initialize("{}") })
-	if checkSessions(t, all); t.Failed() {
+	checkSessions(t, all)
+	if t.Failed() {
 		return // the sessions may be gone
 	}
 	checkReplies(t, all)

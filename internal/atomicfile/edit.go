@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 )
 
 // ErrChanged is the cause of a refusal to replace a file that no longer holds what was read from it.
@@ -29,7 +30,7 @@ func swapIn(temp *os.File, target string, held, edited []byte) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrChanged // Some editors move the old file away before they write the new one.
 	case err != nil:
-		return rename(temp, target)
+		return renameOnce(temp, target)
 	}
 	if isUnchanged(displaced, held) {
 		_ = os.Remove(displaced) // If it stays, the next write removes it.
@@ -39,6 +40,20 @@ func swapIn(temp *os.File, target string, held, edited []byte) error {
 		_ = os.Rename(displaced, target) // A still later save came between the two swaps.
 	}
 	return ErrChanged
+}
+
+// renameOnce does not wait for a program that has target open on Windows, since that may be an editor which is saving it.
+func renameOnce(temp *os.File, target string) error {
+	if runtime.GOOS != "windows" {
+		return rename(temp, target)
+	}
+	if err := temp.Close(); err != nil {
+		return err
+	}
+	if os.Rename(temp.Name(), target) != nil {
+		return ErrChanged
+	}
+	return nil
 }
 
 // isUnchanged reports whether a file still has this content, and no program is known to be about to change it.
