@@ -3,6 +3,7 @@ package jq
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/itchyny/gojq"
@@ -28,6 +29,9 @@ func (e *encoder) comma(index int) {
 func (e *encoder) encode(value any, depth int) error {
 	if depth > rawjson.MaxDepth {
 		return rawjson.ErrTooDeep
+	}
+	if cap(e.out)-len(e.out) < len(e.out)/16 { // append grows by a quarter, which allocates five times the output
+		e.out = slices.Grow(e.out, len(e.out))
 	}
 	switch value := value.(type) {
 	case object:

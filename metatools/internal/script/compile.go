@@ -14,8 +14,15 @@ import (
 // sourceName is what stack traces call the script.
 const sourceName = "script.js"
 
-// source is a script as its author wrote it.
+// source is a script with the lines that its author wrote, each ended by a line feed.
 type source string
+
+func newSource(code string) source {
+	if rest, ok := strings.CutPrefix(code, "#!"); ok { // It is allowed only at the very start, and the code gets a function around it.
+		code = "//" + rest
+	}
+	return source(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(code))
+}
 
 // transform turns TypeScript into the JavaScript that goja reads. The function around the code
 // allows await and return, and starts on the code's first line so that line numbers stay.
@@ -28,6 +35,9 @@ func (s source) transform(sourceMap api.SourceMap) api.TransformResult {
 
 // compile returns a program whose value is the promise of the script's.
 func (s source) compile() (*goja.Program, *Error) {
+	if strings.HasPrefix(strings.TrimSpace(string(s)), "```") { // It would pass for a template, and fail with a riddle.
+		return nil, &Error{Message: "SyntaxError: the code is in a Markdown fence; leave out the lines with ```"}
+	}
 	transformed := s.transform(api.SourceMapNone)
 	if len(transformed.Errors) > 0 {
 		return nil, s.syntaxError(transformed.Errors[0])
@@ -63,7 +73,7 @@ func (s source) errorAt(message string, line int) *Error {
 	const longestQuote = 200
 	failure := &Error{Message: message}
 	if line > 0 {
-		lines := strings.Split(strings.TrimRight(string(s), "\r\n"), "\n")
+		lines := strings.Split(strings.TrimRight(string(s), "\n"), "\n")
 		failure.Line = min(line, len(lines))
 		failure.Code = clip(strings.TrimSpace(lines[failure.Line-1]), longestQuote)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
 
-	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/worker"
 )
 
@@ -61,20 +60,20 @@ func (e *engine) trackRejection(promise *goja.Promise, operation goja.PromiseRej
 	}
 }
 
-func (e *engine) run(code string) Outcome {
-	program, failure := source(code).compile()
+func (e *engine) run(code source) Outcome {
+	program, failure := code.compile()
 	if failure != nil {
 		return Outcome{Error: failure}
 	}
 	value, err := e.evaluate(program)
 	if err == nil {
 		var outcome Outcome
-		outcome, err = e.succeeded(source(code), value)
+		outcome, err = e.succeeded(code, value)
 		if err == nil {
 			return outcome
 		}
 	}
-	return e.failed(source(code), err)
+	return e.failed(code, err)
 }
 
 // evaluate runs the script until it has returned and no call is left, or until it throws.
@@ -139,7 +138,7 @@ func (e *engine) sendQueued() error {
 		next.Blocks = len(e.queued)+len(e.inFlight) == 1 && e.timers.isEmpty()
 		e.queued = e.queued[1:]
 		e.inFlight[next.ID] = next
-		frames = append(frames, worker.Frame{Kind: requestFrame, Payload: rawjson.Marshal(next.numberedRequest)})
+		frames = append(frames, encodeRequest(next.numberedRequest))
 	}
 	return e.conn.Send(frames...)
 }

@@ -40,6 +40,12 @@ type numberedResponse struct {
 	Response Response `json:"response"`
 }
 
+// encodeRequest leaves the strings of the arguments as the script wrote them.
+func encodeRequest(req numberedRequest) worker.Frame {
+	payload, _ := json.Marshal(req, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true)) // The arguments are checked.
+	return worker.Frame{Kind: requestFrame, Payload: payload}
+}
+
 func decode[T any](payload []byte, into *T) error {
 	return json.Unmarshal(payload, into, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }

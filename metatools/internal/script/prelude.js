@@ -7,9 +7,21 @@
     value() { return rawJSON(this.toString()); }, writable: true, configurable: true,
   });
   JSON.parse = (text, reviver) => {
-    const value = reviver ? undefined : native.parse(String(text));
-    return value === undefined ? parse(text, reviver) : value;
+    const value = native.parse(String(text));
+    if (value === undefined) return parse(text); // which says what is wrong
+    return typeof reviver === "function" ? revive({ "": value }, "", reviver) : value;
   };
+
+  // revive passes a value to a reviver as JSON.parse does, the innermost first.
+  function revive(holder, key, reviver) {
+    const value = holder[key];
+    for (const name of typeof value === "object" && value !== null ? Object.keys(value) : []) {
+      const revived = revive(value, name, reviver);
+      if (revived === undefined) delete value[name];
+      else value[name] = revived;
+    }
+    return reviver.call(holder, key, value);
+  }
 
   // plain replaces the values that JSON.stringify would turn into {} without a word.
   function plain(key, value) {

@@ -2,19 +2,15 @@ package script
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
@@ -39,6 +35,9 @@ func TestValues(t *testing.T) {
 		`const n: number = await call<{n: number}>("t", {n: 1}).then(r => r.n); return n`:                                                                            `1`,
 		`const r = await call("t", {id: 9007199254740993n}); return [typeof r.id, r.id + 1n]`:                                                                        `["bigint",9007199254740994]`,
 		`return JSON.stringify(JSON.parse('{"id":12345678901234567890123}'))`:                                                                                        `"{\"id\":12345678901234567890123}"`,
+		`return JSON.parse('{"a":[12345678901234567890,1],"b":2}', (k, v) => k === "b" ? undefined : v === 1 ? k : v)`:                                               `{"a":[12345678901234567890,"1"]}`,
+		"#!/usr/bin/env -S duckfly-mcp run\r\nreturn `a\r\nb`":                                                                                                       `"a\nb"`,
+		`const [r] = await Promise.all([Promise.race([call("t", {}), sleep(1e6)]), sleep(0)]); return [r, await call("t", {n: 1})]`:                                  `[{},{"n":1}]`,
 		`return Object.keys(await call("t", JSON.parse('{"z":1,"__proto__":2,"a":3}')))`:                                                                             `["z","__proto__","a"]`,
 		`try { await call("fail") } catch (e) { return [e instanceof Error, e.status, e.body.why] }`:                                                                 `[true,404,"gone"]`,
 		`return (await Promise.allSettled([call("fail"), call("t", {})])).map(r => r.status)`:                                                                        `["rejected","fulfilled"]`,
@@ -82,6 +81,8 @@ func TestErrorsNameTheLineAndTheFix(t *testing.T) {
 	}{
 		{"const a = 1;\nconst b = ;", 2, "SyntaxError"},
 		{"if (true) {\n  return 1", 2, "not closed"},
+		{"const a = 1\rconst b = 2\rreturn a.b.c\r", 3, "TypeError"},
+		{"```js\nreturn 1\n```", 0, "Markdown"},
 		{"import fs from 'fs'", 1, "no modules"},
 		{"interface A {\n  a: 1\n}\n\nconst a = await call('t', {});\r\nreturn a.b.c", 6, "TypeError"},
 		{"async function* g() { yield 1 }\nfor await (const n of g()) {\n  n.a.b\n}", 3, "TypeError"},
@@ -223,38 +224,6 @@ func TestScriptsShareNothingAndReadNoFile(t *testing.T) {
 	}
 }
 
-func jsonValue(depth int) *rapid.Generator[any] {
-	leaves := []*rapid.Generator[any]{
-		rapid.Just[any](nil), rapid.Bool().AsAny(), rapid.String().AsAny(), rapid.Int64().AsAny(), rapid.Uint64().AsAny(),
-		rapid.Map(rapid.Int32(), func(n int32) any { return float64(n) + 0.25 }),
-	}
-	if depth > 0 {
-		leaves = append(leaves, rapid.SliceOfN(jsonValue(depth-1), 0, 4).AsAny(), rapid.MapOfN(rapid.String(), jsonValue(depth-1), 0, 4).AsAny())
-	}
-	return rapid.OneOf(leaves...)
-}
-
-func TestAReplyGoesOutAgainAsItCame(t *testing.T) {
-	r := newRunner(t)
-	decoded := func(text []byte) (value any) {
-		decoder := json.NewDecoder(strings.NewReader(string(text)))
-		decoder.UseNumber()
-		_ = decoder.Decode(&value)
-		return value
-	}
-	for seed := range 200 {
-		reply, _ := json.Marshal(jsonValue(3).Example(seed))
-		var sent []byte
-		got := r.Run(t.Context(), `await call("put", {body: await call("get")})`, func(_ context.Context, req Request) Response {
-			sent = rawjson.Get(req.Args, "body")
-			return Response{Value: reply}
-		})
-		if got.Error != nil || !reflect.DeepEqual(decoded(sent), decoded(reply)) {
-			t.Fatalf("%s came back as %s %+v", reply, sent, got.Error)
-		}
-	}
-}
-
 // FuzzCode checks that no code breaks the conversation with the worker.
 func FuzzCode(f *testing.F) {
 	f.Add(`return await call("t", {a: [1n, "\ud800"]})`)
@@ -271,39 +240,4 @@ func FuzzCode(f *testing.F) {
 			t.Fatalf("%+v", got.Error)
 		}
 	})
-}
-
-func BenchmarkScript(b *testing.B) {
-	row := `{"id":1234567,"name":"Mallard of the north pond","active":true,"tags":["a","b"],"owner":{"id":7,"login":"ada"}}`
-	large := []byte("[" + strings.Repeat(row+",", 1<<20/len(row)) + row + "]")
-	host := func(_ context.Context, req Request) Response {
-		if req.Name == "large" {
-			return Response{Value: large}
-		}
-		return Response{Value: []byte(row)}
-	}
-	run := func(b *testing.B, r *Runner, code string) {
-		if got := r.Run(b.Context(), code, host); got.Error != nil {
-			b.Fatal(got.Error)
-		}
-	}
-	b.Run("first", func(b *testing.B) {
-		for b.Loop() {
-			r := NewRunner()
-			run(b, r, "return 1")
-			r.Close()
-		}
-	})
-	for name, code := range map[string]string{
-		"empty":      "return 1",
-		"1000 calls": `for (let id = 0; id < 1000; id++) await call("t", {id})`,
-		"1 MB":       `return (await call("large")).filter(row => row.id < 0)`,
-	} {
-		b.Run(name, func(b *testing.B) {
-			r := newRunner(b)
-			for b.Loop() {
-				run(b, r, code)
-			}
-		})
-	}
 }

@@ -2,6 +2,7 @@ package script
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/dop251/goja"
@@ -9,7 +10,7 @@ import (
 
 // timerQueue holds a script's timers.
 type timerQueue struct {
-	timers []timer // the next one last
+	timers []timer // the next one first
 	lastID int
 }
 
@@ -23,7 +24,7 @@ type timer struct {
 func (q *timerQueue) add(run goja.Callable, delay time.Duration) int {
 	q.lastID++
 	added := timer{q.lastID, time.Now().Add(delay), run}
-	at, _ := slices.BinarySearchFunc(q.timers, added.due, func(t timer, due time.Time) int { return due.Compare(t.due) })
+	at := sort.Search(len(q.timers), func(i int) bool { return q.timers[i].due.After(added.due) })
 	q.timers = slices.Insert(q.timers, at, added)
 	return added.id
 }
@@ -34,11 +35,10 @@ func (q *timerQueue) remove(id int) {
 
 func (q *timerQueue) isEmpty() bool { return len(q.timers) == 0 }
 
-func (q *timerQueue) next() time.Time { return q.timers[len(q.timers)-1].due }
+func (q *timerQueue) next() time.Time { return q.timers[0].due }
 
 func (q *timerQueue) take() goja.Callable {
-	last := len(q.timers) - 1
-	run := q.timers[last].run
-	q.timers = q.timers[:last]
+	run := q.timers[0].run
+	q.timers = q.timers[1:]
 	return run
 }

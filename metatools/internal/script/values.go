@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dop251/goja"
 
@@ -56,7 +57,7 @@ func (b *valueBuilder) read(r *rawjson.Reader) goja.Value {
 		b.items = b.items[:first]
 		return array
 	case '"':
-		return b.vm.ToValue(rawjson.String(r.Value()))
+		return b.text(r.Value())
 	case 't', 'f':
 		return b.vm.ToValue(rawjson.IsTrue(r.Value()))
 	case 'n':
@@ -77,6 +78,18 @@ func (b *valueBuilder) name(text []byte) string {
 		b.names[name] = name
 	}
 	return name
+}
+
+// text keeps half of a surrogate pair, as an API leaves it when it cuts an emoji in two. A Go string cannot
+// hold one, but a JSON string is also a JavaScript literal.
+func (b *valueBuilder) text(quoted []byte) goja.Value {
+	text := rawjson.String(quoted)
+	if len(text) < len(quoted)-len(`""`) && strings.Contains(text, "\uFFFD") {
+		if exact, err := b.vm.RunString(string(quoted)); err == nil {
+			return exact
+		}
+	}
+	return b.vm.ToValue(text)
 }
 
 // number gives a BigInt for an integer that a Number cannot hold exactly.

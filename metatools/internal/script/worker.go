@@ -28,7 +28,7 @@ func runScript(conn *worker.Conn) (worker.Frame, error) {
 	finished := make(chan struct{})
 	var limiter sync.WaitGroup
 	limiter.Go(func() { limitCPU(e.vm, time.Duration(given.CPU), finished) })
-	outcome := e.run(given.Code)
+	outcome := e.run(newSource(given.Code))
 	close(finished)
 	limiter.Wait()
 
