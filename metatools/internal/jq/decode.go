@@ -32,11 +32,11 @@ func (s *nameSet) has(name string) bool {
 type decoder struct {
 	// names are those that every object has from the start. They are nil once no member is missing.
 	names *nameSet
-	// objects has every object that was read, and places has the first of them by their addresses.
-	// It catches up only when an object is looked for.
+	// objects has every object that was read. places has their indexes by address, and is brought up
+	// to date only when an object is looked for.
 	objects []*parsedObject
 	places  map[uintptr]int
-	// unused is allocated ahead for objects.
+	// unused is room for the next objects, which are allocated in batches.
 	unused []parsedObject
 	// elements is a stack of the elements of the arrays that are being read.
 	elements []any

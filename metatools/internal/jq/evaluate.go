@@ -21,9 +21,9 @@ func evaluate(filter string, input []byte) worker.Frame {
 	if !utf8.Valid(input) {
 		input = bytes.ToValidUTF8(input, []byte("\uFFFD"))
 	}
-	values, count, err := collect(filter, input, readPartly)
+	values, count, err := collect(filter, input, true)
 	if errors.Is(err, errMayQuotePart) {
-		values, count, err = collect(filter, input, nil)
+		values, count, err = collect(filter, input, false)
 	}
 	return reply(values, count, err)
 }
@@ -45,15 +45,15 @@ func reply(values []byte, count int, err error) worker.Frame {
 }
 
 // collect returns a JSON array of the values that a filter gives. The filter gets no environment,
-// modules or further input. choose is readPartly, or nil to read the whole input.
-func collect(filter string, input []byte, choose func(*gojq.Query) *nameSet) (array []byte, count int, err error) {
+// modules or further input. Unless partly is set, the whole input is read before it starts.
+func collect(filter string, input []byte, partly bool) (array []byte, count int, err error) {
 	query, err := gojq.Parse(filter)
 	if err != nil {
 		return nil, 0, err
 	}
 	var names *nameSet
-	if choose != nil {
-		names = choose(query)
+	if partly {
+		names = readPartly(query)
 	}
 	keepKeyOrder(query)
 	orders := newOrderTable()

@@ -52,7 +52,7 @@ func expand(random *rand.Rand, form string, depth int) string {
 // checkAgainstWholeInput compares the usual run of a filter with one that reads all of its input first.
 func checkAgainstWholeInput(t *testing.T, filter, input string) (gaveValues bool) {
 	t.Helper()
-	got, want := evaluate(filter, []byte(input)), reply(collect(filter, []byte(input), nil))
+	got, want := evaluate(filter, []byte(input)), reply(collect(filter, []byte(input), false))
 	if got.Kind != want.Kind || string(got.Payload) != string(want.Payload) {
 		t.Fatalf("%s on %s\n got %s\nwant %s", filter, input, got.Payload, want.Payload)
 	}
@@ -107,7 +107,7 @@ func TestUsualFiltersBuildOnlyWhatTheyName(t *testing.T) {
 		root, _ := orders.decoder.readInput([]byte(input), names)
 		result, _ := code.Run(root).Next()
 		if built := len(orders.decoder.objects); built != 2 {
-			t.Errorf("%s gave %s, and built %d objects of the input", filter, fmt.Sprint(result), built)
+			t.Errorf("%s gave %v, and built %d objects of the input", filter, result, built)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (s source) transform(sourceMap api.SourceMap) api.TransformResult {
 
 // compile returns a program whose value is the promise of the script's.
 func (s source) compile() (*goja.Program, *Error) {
-	if strings.HasPrefix(strings.TrimSpace(string(s)), "```") { // It would pass for a template, and fail with a riddle.
+	if strings.HasPrefix(strings.TrimSpace(string(s)), "```") { // It would pass for a template, and fail with an error that does not say why.
 		return nil, &Error{Message: "SyntaxError: the code is in a Markdown fence; leave out the lines with ```"}
 	}
 	transformed := s.transform(api.SourceMapNone)

@@ -1,9 +1,7 @@
 package worker
 
 import (
-	"fmt"
 	"io"
-	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -12,14 +10,6 @@ import (
 // pipeBytes lets a large reply reach a worker in a few writes. With the usual 64 KiB, the two
 // processes take turns 16 times for each megabyte.
 const pipeBytes = 1 << 20
-
-// residentBytes returns the memory that a process has filled, without its mapped files, or 0 if that is not known.
-func residentBytes(pid int) int64 {
-	var size, resident, shared int64
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
-	_, _ = fmt.Sscan(string(text), &size, &resident, &shared)
-	return (resident - shared) * int64(os.Getpagesize())
-}
 
 // enlargePipe does nothing where the system refuses.
 func enlargePipe(pipe io.Writer) {
