@@ -17,11 +17,11 @@ func Plain(text string, limit int) string {
 		if n < 0 {
 			n = len(text)
 		}
-		b.WriteString(text[:min(n, limit)])
-		text = text[n:]
-		if text == "" {
+		b.WriteString(Clip(text[:n], limit))
+		if n > limit || n == len(text) {
 			break
 		}
+		text = text[n:]
 		written := b.String()
 		size, replacement := markup(text, written == "" || written[len(written)-1] == '\n')
 		b.WriteString(replacement)

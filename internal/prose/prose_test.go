@@ -26,3 +26,17 @@ func TestSentence(t *testing.T) {
 		}
 	}
 }
+
+func TestPlainEndsBetweenCharacters(t *testing.T) {
+	for text, want := range map[string]string{"ééééé": "éééé", "&amp;aéé": "&aé", "ééééé*b": "éééé"} {
+		if got := Plain(text, 9); got != want {
+			t.Errorf("Plain(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestShellLineKeepsEachWord(t *testing.T) {
+	if got, want := ShellLine([]string{"run", "", "it's $HOME", "a=b"}), `run '' 'it'\''s $HOME' a=b`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -14,7 +14,7 @@ func ShellLine(words []string) string {
 	}
 	quoted := slices.Clone(words)
 	for i, word := range words {
-		if strings.ContainsFunc(word, needsQuotes) {
+		if word == "" || strings.ContainsFunc(word, needsQuotes) {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
