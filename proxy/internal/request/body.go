@@ -122,15 +122,15 @@ func (b *body) describe(schemas *toolschema.Converter, offersPaths bool) toolsch
 	case m.kind == fileKind && m.essence != mediatype.Binary && m.essence != "*/*" && len(b.media) == 1:
 		note = "A file in " + m.essence + "."
 	case multipart != nil && multipart != m && len(multipart.files) > 0:
-		note = fmt.Sprintf(`To upload, give {%q:{"filename","base64" or "text"}}.`, multipart.files[0])
+		contents := `"base64" or "text"`
+		if offersPaths {
+			contents = `"path", ` + contents
+		}
+		note = fmt.Sprintf(`To upload, give {%q:{"filename",%s}}.`, multipart.files[0], contents)
 	}
-	switch {
-	case !offersPaths:
-	case m.kind == textKind && !m.structured && arg.Schema.Raw != nil && !m.writesJSONAsText():
+	if offersPaths && m.kind == textKind && !m.structured && arg.Schema.Raw != nil && !m.writesJSONAsText() {
 		arg.OrObject = true
 		note += ` Or {"path":NAME}, to send a local file.`
-	case strings.HasPrefix(note, "To upload"):
-		note = strings.Replace(note, `"base64" or`, `"path", "base64" or`, 1)
 	}
 	if m.Schema.IsZero() && m.kind < textKind {
 		arg.Schema = anyStructure()

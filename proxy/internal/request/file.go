@@ -28,8 +28,24 @@ const (
 	asText   = "text"
 )
 
+// startsLikeFile reports whether value is an object whose first field is one of a file's. It spares
+// a scan of the large bodies that are no file.
+func startsLikeFile(value jsontext.Value) bool {
+	if !rawjson.IsObject(value) {
+		return false
+	}
+	switch string(rawjson.Text(rawjson.NewReader(value[1:]).Value())) {
+	case "filename", "contentType", "text", "base64", "path", "as":
+		return true
+	}
+	return false
+}
+
 // isPath reports whether value has the form of a file that is given by its path. It may still be the caller's data.
 func isPath(value jsontext.Value) bool {
+	if !startsLikeFile(value) {
+		return false
+	}
 	hasPath := false
 	r := rawjson.NewReader(value)
 	for key := range r.Members() {
@@ -55,6 +71,9 @@ func isMarkedFile(value jsontext.Value) bool {
 
 // hasFileFields reports whether value is an object with a file's content, and no field that a file lacks.
 func hasFileFields(value jsontext.Value) bool {
+	if !startsLikeFile(value) {
+		return false
+	}
 	hasContent := false
 	for key := range rawjson.Members(value) {
 		switch key {

@@ -8,9 +8,6 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
 )
 
-// FixedQuery returns the escaped query that every request starts with.
-func (b *Builder) FixedQuery() string { return b.fixedQuery }
-
 // PathMatches reports whether a router may take an escaped path for op's, before or after it decodes it.
 func PathMatches(op *spec.Operation, escaped string) bool {
 	literals, names := splitTemplate(strings.TrimSuffix(op.Path, "/"))

@@ -49,7 +49,7 @@ func (c *Converter) fileInPlaceOf(n *node) *node {
 
 // withFileItems returns a copy of a settled array in which the binary and untyped items take files.
 func (c *Converter) withFileItems(array *node) *node {
-	n := &node{stage: settled, notes: array.notes, shape: array.shape}
+	n := &node{stage: settled, annotations: array.annotations, shape: array.shape}
 	n.ownShape()
 	n.prefix = c.asFiles(array.prefix)
 	if array.items == nil {
@@ -78,7 +78,7 @@ func (c *Converter) withFileFields(root *node, fields []string) *node {
 	originals := c.alternatives(root)
 	copies := map[*node]*node{}
 	for _, original := range originals {
-		copies[original] = &node{stage: settled, notes: original.notes, shape: original.shape}
+		copies[original] = &node{stage: settled, annotations: original.annotations, shape: original.shape}
 	}
 	undeclared := slices.Clone(fields)
 	for original, n := range copies {

@@ -27,7 +27,7 @@ func (c *Converter) settle(n *node) *node {
 		!slices.ContainsFunc(shapes[0].unions, n.isVariantOf)
 	for _, part := range slices.Backward(n.parts) {
 		whole := isAlias || len(part.properties) == 0
-		n.inherit(&part.notes, whole)
+		n.inherit(&part.annotations, whole)
 		if whole || part.componentName() == "" { // an object is not named after one that it extends
 			n.xml = mergeXML(n.xml, part.xml)
 		}
@@ -49,9 +49,9 @@ func (c *Converter) settle(n *node) *node {
 	return n
 }
 
-// inherit fills in the notes that n lacks. A base object's being read-only says
+// inherit fills in the annotations that n lacks. A base object's being read-only says
 // nothing of an object that extends it, so such flags are inherited only if whole is set.
-func (n *notes) inherit(from *notes, whole bool) {
+func (n *annotations) inherit(from *annotations, whole bool) {
 	fill(&n.title, from.title)
 	fill(&n.description, from.description)
 	fill(&n.defaultValue, from.defaultValue)

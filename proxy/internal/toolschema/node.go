@@ -24,7 +24,7 @@ type node struct {
 	// tree is set once [Converter.Tree] has reached the node.
 	tree *Tree
 
-	notes
+	annotations
 	*shape
 }
 
@@ -32,13 +32,13 @@ type stage uint8
 
 const (
 	unread   stage = iota
-	read           // notes and shape hold the node's own keywords
+	read           // annotations and shape hold the node's own keywords
 	settling       // its parts are being merged in
-	settled        // notes and shape hold all that applies
+	settled        // annotations and shape hold all that applies
 )
 
-// notes are what one use of a shape says about it. Texts are JSON strings.
-type notes struct {
+// annotations are what one use of a shape says about it. Texts are JSON strings.
+type annotations struct {
 	title, description    jsontext.Value
 	defaultValue, example jsontext.Value
 	xml                   *XML
@@ -48,7 +48,7 @@ type notes struct {
 	never bool
 }
 
-// A shape is the constraints of a schema. Nodes that differ only in their notes
+// A shape is the constraints of a schema. Nodes that differ only in their annotations
 // share one, which is how repeats and cycles are seen.
 type shape struct {
 	// origin is the node that the shape was made for.

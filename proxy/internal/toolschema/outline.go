@@ -42,7 +42,7 @@ func (c *Converter) Outline(s spec.Schema) Outline {
 	n := c.settle(&node{source: s})
 	types := c.possibleTypes(n)
 	outline := Outline{
-		Structured: types.structured(), Text: types&^typeNull == typeString, Binary: c.isBinary(n),
+		Structured: types.structured(), Text: c.isText(n), Binary: c.isBinary(n),
 		Default: n.defaultValue, Enum: n.enum,
 	}
 	places := map[string]int{}

@@ -2,7 +2,6 @@ package toolschema
 
 import (
 	"bytes"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,14 +11,13 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/internal/distinct"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/outline"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
-	"github.com/duckfly-mcp/duckfly-mcp/internal/subschema"
 )
 
 // maxExample is the longest example that is worth its place in context.
 const maxExample = 80
 
-// reading holds the keywords whose meaning depends on others.
-type reading struct {
+// keywordReader holds the keywords whose meaning depends on others.
+type keywordReader struct {
 	*node
 	discriminator jsontext.Value
 	// exclusive lists the bounds that a boolean, as in draft 4, makes exclusive.
@@ -41,7 +39,7 @@ func (c *Converter) read(n *node) *node {
 	}
 	n.stage, n.shape = read, &shape{origin: n}
 	n.never = string(n.source.Raw) == "false"
-	r := reading{node: n}
+	r := keywordReader{node: n}
 	members := rawjson.NewReader(n.source.Raw)
 	if members.Peek() != '{' {
 		return n
@@ -49,7 +47,7 @@ func (c *Converter) read(n *node) *node {
 	for name := range members.Members() {
 		if string(name) == "properties" {
 			n.readProperties(members)
-		} else if value := members.Value(); !r.note(name, value) && !r.constraint(name, value) {
+		} else if value := members.Value(); !r.readAnnotation(name, value) && !r.readConstraint(name, value) {
 			c.readSubschemas(&r, name, value)
 		}
 	}
@@ -76,7 +74,7 @@ func (n *node) readProperties(r *rawjson.Reader) {
 	n.properties = distinct.By(n.properties, func(p property) string { return p.name })
 }
 
-func (r *reading) note(name []byte, value jsontext.Value) (known bool) {
+func (r *keywordReader) readAnnotation(name []byte, value jsontext.Value) (known bool) {
 	switch string(name) {
 	case "title":
 		r.title = text(value)
@@ -86,7 +84,7 @@ func (r *reading) note(name []byte, value jsontext.Value) (known bool) {
 		r.defaultValue = value
 	case "examples":
 		for first := range rawjson.Elements(value) {
-			return r.note([]byte("example"), first)
+			return r.readAnnotation([]byte("example"), first)
 		}
 	case "example":
 		if len(value) <= maxExample && string(value) != `"string"` {
@@ -111,76 +109,7 @@ func (r *reading) note(name []byte, value jsontext.Value) (known bool) {
 	return true
 }
 
-func (r *reading) constraint(name []byte, value jsontext.Value) (known bool) {
-	switch string(name) {
-	case "type":
-		r.types = readTypes(value)
-		r.binary = r.binary || string(value) == `"file"`
-	case "enum":
-		if r.enum == nil {
-			r.enum = slices.Collect(rawjson.Elements(value))
-		}
-	case "const":
-		r.enum = []jsontext.Value{value}
-	case "format":
-		r.format = text(value)
-	case "contentEncoding":
-		r.encoded = string(value) != `"binary"`
-		if r.format == nil {
-			r.format = text(value)
-		}
-	case "contentMediaType":
-		r.mediaType = rawjson.Text(value)
-	case "pattern":
-		if pattern := rawjson.String(value); subschema.IsPortablePattern(pattern) {
-			r.pattern = text(value)
-		} else {
-			r.addRemark("Pattern: " + pattern)
-		}
-	case "required":
-		r.mandatory = isSet(value)
-		for element := range rawjson.Elements(value) {
-			if quoted := text(element); quoted != nil {
-				r.required = append(r.required, rawjson.String(quoted))
-			}
-		}
-	case "uniqueItems":
-		if isSet(value) {
-			r.limits = append(r.limits, limit{"uniqueItems", "true"})
-		}
-	case "exclusiveMinimum", "exclusiveMaximum":
-		if isSet(value) {
-			r.exclusive = append(r.exclusive, string(name))
-		}
-		r.addLimit(string(name), value, func(float64) bool { return true })
-	case "minimum", "maximum":
-		r.addLimit(string(name), value, func(float64) bool { return true })
-	case "multipleOf":
-		r.addLimit(string(name), value, func(n float64) bool { return n > 0 })
-	case "minLength", "minItems", "minProperties":
-		r.addLimit(string(name), value, func(n float64) bool { return n > 0 && n == math.Trunc(n) })
-	case "maxLength", "maxItems", "maxProperties":
-		r.addLimit(string(name), value, func(n float64) bool { return n >= 0 && n == math.Trunc(n) })
-	default:
-		return false
-	}
-	return true
-}
-
-// addLimit leaves out the limits of machine integers, which tell a model nothing
-// and which some clients cannot parse.
-func (s *shape) addLimit(keyword string, value jsontext.Value, valid func(float64) bool) {
-	n, err := strconv.ParseFloat(string(bytes.Trim(value, `"`)), 64)
-	if err == nil && math.Abs(n) < 1<<53-1 && n != math.MaxInt32 && n != math.MinInt32 && valid(n) {
-		s.limits = append(s.limits, limit{keyword, strconv.FormatFloat(n, 'f', -1, 64)})
-	}
-}
-
-func (s *shape) addRemark(remark string) {
-	s.remark = joinTexts(s.remark, rawjson.AppendString(nil, remark))
-}
-
-func (c *Converter) readSubschemas(r *reading, name []byte, value jsontext.Value) {
+func (c *Converter) readSubschemas(r *keywordReader, name []byte, value jsontext.Value) {
 	switch string(name) {
 	case "$ref", "$dynamicRef", "$recursiveRef":
 		if !rawjson.IsString(value) {
@@ -218,7 +147,7 @@ func (c *Converter) readSubschemas(r *reading, name []byte, value jsontext.Value
 }
 
 // explainNumbers adds a remark for what a number means, where the document says so only in keywords that are dropped.
-func (r *reading) explainNumbers() {
+func (r *keywordReader) explainNumbers() {
 	if string(r.format) == `"unix-time"` && !bytes.Contains(r.description, []byte("epoch")) {
 		r.addRemark("In seconds since the Unix epoch.")
 	}
@@ -233,7 +162,7 @@ func (r *reading) explainNumbers() {
 	r.addRemark(strings.Join(pairs, ", "))
 }
 
-func (r *reading) finish() {
+func (r *keywordReader) finish() {
 	r.explainNumbers()
 	for _, keyword := range r.exclusive {
 		inclusive := "m" + keyword[len("exclusiveM"):]

@@ -116,7 +116,7 @@ func (s *shape) impliedType() typeSet {
 	return 0
 }
 
-// likelyType guesses from the notes, for an argument that would otherwise have no type.
+// likelyType guesses from the annotations, for an argument that would otherwise have no type.
 func (n *node) likelyType() typeSet {
 	switch {
 	case n.defaultValue != nil && typeOf(n.defaultValue)&typeNumber != 0:

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -47,7 +46,7 @@ func (w *writer) finish() jsontext.Value {
 			w.referred = w.referred[1:]
 			w.key(w.uses[s].name)
 			w.raw("{")
-			w.inline(&node{stage: settled, shape: s, notes: notes{description: s.origin.description}}, asMember)
+			w.inline(&node{stage: settled, shape: s, annotations: annotations{description: s.origin.description}}, asMember)
 			w.raw("}")
 		}
 		w.raw("}")
@@ -114,9 +113,9 @@ func (w *writer) reference(n *node, u *use, at place) {
 		w.raw(ref)
 	}
 	if bytes.Equal(n.description, n.origin.description) {
-		w.notes(n, nil, at)
+		w.annotations(n, nil, at)
 	} else {
-		w.notes(n, n.description, at)
+		w.annotations(n, n.description, at)
 	}
 }
 
@@ -127,7 +126,7 @@ func (w *writer) inline(n *node, at place) {
 		types = w.possibleTypes(n)
 	}
 	w.types(types, n.nullable)
-	w.notes(n, joinTexts(n.description, n.remark), at)
+	w.annotations(n, joinTexts(n.description, n.remark), at)
 	if n.enum != nil {
 		w.key("enum")
 		w.raw("[")
@@ -179,7 +178,7 @@ func (w *writer) types(types typeSet, nullable bool) {
 	}
 }
 
-func (w *writer) notes(n *node, description jsontext.Value, at place) {
+func (w *writer) annotations(n *node, description jsontext.Value, at place) {
 	namesNumber := len(n.enum) == 1 && n.enum[0].Kind() == '0'
 	if at == asVariant && (description == nil || namesNumber) {
 		w.member("title", n.title)
@@ -207,18 +206,6 @@ func (w *writer) constraints(n *node, types typeSet) {
 			w.raw(l.value)
 		}
 	}
-}
-
-func (l limit) appliesTo() typeSet {
-	switch {
-	case strings.HasSuffix(l.keyword, "Length"):
-		return typeString
-	case strings.HasSuffix(l.keyword, "Items"):
-		return typeArray
-	case strings.HasSuffix(l.keyword, "Properties"):
-		return typeObject
-	}
-	return typeNumber
 }
 
 func (w *writer) object(n *node) {
