@@ -38,10 +38,10 @@ func (s *Server) Reload(ctx context.Context) error {
 type reloader struct {
 	settings settings.API
 	current  atomic.Pointer[apiVersion]
-	// whyFixed is set if the description cannot be read a second time.
-	whyFixed error
-	files    filewatch.Watcher
-	checks   checkQueue
+	// cannotReload says why the description cannot be read a second time, or is nil.
+	cannotReload error
+	files        filewatch.Watcher
+	checks       checkQueue
 	// followsWrites is set if the API serves its own document, which a write may then change.
 	followsWrites bool
 
@@ -77,7 +77,7 @@ func newReloader(description *spec.API, api settings.API, opts Options) (*reload
 	if err != nil {
 		return nil, err
 	}
-	r := &reloader{settings: api, latest: description, whyFixed: checkRereadable(description, api)}
+	r := &reloader{settings: api, latest: description, cannotReload: checkRereadable(description, api)}
 	r.current.Store(&apiVersion{description, p})
 	r.checks.wake = make(chan struct{}, 1)
 	if documentURL := httpclient.ParseWebURL(api.Spec); documentURL != nil && api.Reload != settings.ReloadOff {
@@ -105,28 +105,28 @@ func (r *reloader) proxy() *proxy.Proxy { return r.current.Load().proxy }
 // contents returns what the current description offers.
 func (r *reloader) contents() catalog.Contents {
 	contents := r.proxy().Contents()
-	if r.whyFixed != nil {
+	if r.cannotReload != nil {
 		return contents
 	}
 	contents.Reloader = r
 	if r.followsWrites {
 		for i, entry := range contents.Tools {
 			if !entry.Tool.ReadOnly {
-				contents.Tools[i] = r.notingWrites(entry)
+				contents.Tools[i] = r.recordingWrites(entry)
 			}
 		}
 	}
 	return contents
 }
 
-// notingWrites returns a copy of a tool that records its calls. A call that fails may still have had an effect.
-func (r *reloader) notingWrites(tool *catalog.Entry) *catalog.Entry {
-	noting := *tool
-	noting.Handle = func(ctx context.Context, req *catalog.Request) (catalog.Result, error) {
-		defer r.checks.noteWrite()
+// recordingWrites returns a copy of a tool that records its calls. A call that fails may still have had an effect.
+func (r *reloader) recordingWrites(tool *catalog.Entry) *catalog.Entry {
+	recording := *tool
+	recording.Handle = func(ctx context.Context, req *catalog.Request) (catalog.Result, error) {
+		defer r.checks.recordWrite()
 		return tool.Handle(ctx, req)
 	}
-	return &noting
+	return &recording
 }
 
 func (r *reloader) Refresh(ctx context.Context, cause catalog.RefreshCause) {
@@ -157,7 +157,7 @@ func (r *reloader) run(ctx context.Context, hooks reloadHooks) {
 
 	r.texts = readTexts(r.latest.Files())
 	var poll <-chan time.Time
-	if r.whyFixed == nil && r.settings.Reload != settings.ReloadOff {
+	if r.cannotReload == nil && r.settings.Reload != settings.ReloadOff {
 		if r.followFiles() {
 			watching.Go(func() { r.files.Run(ctx, func() { r.checks.request(localFiles) }) })
 		}
@@ -205,8 +205,8 @@ func (r *reloader) check(ctx context.Context, scope checkScope) error {
 }
 
 func (r *reloader) reloadIfChanged(ctx context.Context, scope checkScope) error {
-	if r.whyFixed != nil {
-		return r.whyFixed
+	if r.cannotReload != nil {
+		return r.cannotReload
 	}
 	if scope == remoteFiles {
 		hasChanged, err := r.latest.HasRemoteChanges(ctx)

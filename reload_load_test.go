@@ -22,20 +22,21 @@ func liveHeap() int64 {
 }
 
 // The modes take turns, since the heap is the process's.
-func TestAThousandReloadsUnderLoad(t *testing.T) {
+func TestReloadsUnderLoad(t *testing.T) {
 	const callers = 4
-	reloads, warmUp := 1000, 100
+	reloads, warmUp := 250, 25
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		reloads, warmUp = 50, 20 // The race detector makes each one twenty times slower.
 	}
-	// Each version holds more than 50 KB, so keeping even one in twenty would pass this.
+	// Each version holds 200 KB, so keeping even one in twenty would pass this.
 	const allowedGrowth = 2 << 20
 	version := func(n int) string {
-		return document("get read", "post write", fmt.Sprint("get version", n)) + "x-padding: " + strings.Repeat("x", 50_000) + "\n"
+		return fmt.Sprintf(`{"openapi":"3.0.3","x-padding":"%s","paths":{"/read":{"get":{"operationId":"read"}},`+
+			`"/write":{"post":{"operationId":"write","summary":"Handle the write"}},"/new":{"get":{"operationId":"version%d"}}}}`, strings.Repeat("x", 200_000), n)
 	}
 	for _, isBridge := range []bool{false, true} {
 		t.Run(fmt.Sprint("bridge ", isBridge), func(t *testing.T) {
-			api, path := newShop(t, "", false), testkit.WriteFile(t, "api.yaml", version(0))
+			api, path := newShop(t, "", false), testkit.WriteFile(t, "api.json", version(0))
 			m := openMode(t, isBridge, entry{
 				"openapi": path, "upstream": api.URL,
 				"upstreamClientId": "id", "upstreamClientSecret": "canary-client-secret", "upstreamTokenUrl": api.URL + "/token",

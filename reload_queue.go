@@ -60,11 +60,11 @@ type checkQueue struct {
 	lastWrite     time.Time
 	// isDue is set from a write until the end of a check that started at least documentLag after it.
 	isDue bool
-	// paidUntil is when the checks so far will have had no more than their share of the time.
-	paidUntil time.Time
+	// quietUntil is when the checks so far will be one part in checkShare of the time, if no more run.
+	quietUntil time.Time
 }
 
-func (q *checkQueue) noteWrite() {
+func (q *checkQueue) recordWrite() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.writes++
@@ -80,7 +80,7 @@ func (q *checkQueue) afterWrite(cause catalog.RefreshCause) *check {
 		return nil
 	case q.running != nil && q.running.writes == q.writes:
 		return q.running
-	case cause == catalog.BeforeSearch && time.Until(q.paidUntil) > checkBurst*checkShare:
+	case cause == catalog.BeforeSearch && time.Until(q.quietUntil) > checkBurst*checkShare:
 		return nil
 	}
 	return q.requestLocked(remoteFiles)
@@ -124,17 +124,17 @@ func (q *checkQueue) runNext(run func(checkScope) error) {
 		q.isDue = false
 	}
 	if c.scope == remoteFiles {
-		q.chargeLocked(started)
+		q.countTimeLocked(started)
 	}
 	q.running = nil
 	close(c.done)
 }
 
-// chargeLocked counts the time of a check that has just ended. The debt is bounded, so that one stalled
-// download does not hold back searches' checks for long.
-func (q *checkQueue) chargeLocked(started time.Time) {
-	debt := max(q.paidUntil.Sub(started), 0) + time.Since(started)*checkShare
-	q.paidUntil = started.Add(min(debt, 2*checkBurst*checkShare))
+// countTimeLocked moves quietUntil on for a check that has just ended. The move is bounded, so that one
+// stalled download does not hold back searches' checks for long.
+func (q *checkQueue) countTimeLocked(started time.Time) {
+	pause := max(q.quietUntil.Sub(started), 0) + time.Since(started)*checkShare
+	q.quietUntil = started.Add(min(pause, 2*checkBurst*checkShare))
 }
 
 // close fails the next check, and all later ones.
