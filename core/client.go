@@ -82,8 +82,8 @@ func (c Client) Fetch(ctx context.Context, version int) (*spec.API, error) {
 		return nil, fmt.Errorf("cannot read version %d from Core at %s: %w", version, httpclient.Public(base), err)
 	}
 	api.Title = cmp.Or(api.Title, application.Name)
-	if home := withoutCredentials(application.URL); home != "" && firstServer(api) != home {
-		api.Servers = slices.Insert(api.Servers, 0, spec.Server{URL: home})
+	if baseURL := withoutCredentials(application.URL); baseURL != "" && firstServer(api) != baseURL {
+		api.Servers = slices.Insert(api.Servers, 0, spec.Server{URL: baseURL})
 	}
 	return api, nil
 }

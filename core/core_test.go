@@ -145,7 +145,8 @@ func TestOnlyHealthNeedsNoToken(t *testing.T) {
 		for _, authorization := range []string{"", "Bearer ", "Basic " + token} {
 			request, response := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
 			request.Header.Set("Authorization", authorization)
-			if server.ServeHTTP(response, request); response.Code != want {
+			server.ServeHTTP(response, request)
+			if response.Code != want {
 				t.Errorf("%s with %q: got %d", path, authorization, response.Code)
 			}
 		}

@@ -53,7 +53,7 @@ func NewServer(ctx context.Context, cfg Config) (*Server, error) {
 	numbers := slices.Sorted(maps.Keys(files))
 	s := &Server{bodies: map[string][]byte{}, tokenHash: sha256.Sum256([]byte(token))}
 	s.application.MainVersion = cmp.Or(cfg.Main, slices.Max(numbers))
-	var homes []string
+	var baseURLs []string
 	for _, number := range numbers {
 		api, err := load(ctx, files[number])
 		if err != nil {
@@ -67,15 +67,15 @@ func NewServer(ctx context.Context, cfg Config) (*Server, error) {
 		if number == s.application.MainVersion {
 			s.application.Name = api.Title
 		}
-		homes = append(homes, firstServer(api))
+		baseURLs = append(baseURLs, firstServer(api))
 	}
 	if files[s.application.MainVersion] == "" {
 		return nil, fmt.Errorf("%w %d: %s has %s; choose one with --main", ErrUnknownVersion, cfg.Main, cfg.Dir, s.application.numbers())
 	}
 	// Clients put the application's URL before a version's own, so it must suit every version.
-	homes = slices.Compact(homes)
-	if len(homes) == 1 && strings.Contains(homes[0], "://") {
-		s.application.URL = homes[0]
+	baseURLs = slices.Compact(baseURLs)
+	if len(baseURLs) == 1 && strings.Contains(baseURLs[0], "://") {
+		s.application.URL = baseURLs[0]
 	}
 	s.bodies[applicationPath], err = json.Marshal(s.application)
 	return s, err

@@ -9,13 +9,14 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/fetch"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 	"github.com/duckfly-mcp/duckfly-mcp/spec"
 )
 
-const remake = "restore it, or make it again from its source"
+const howToRepair = "restore it, or make it again from its source"
 
 // ErrDocument reports an OpenAPI document where a snapshot was expected.
 var ErrDocument = errors.New("it is an OpenAPI document, not a snapshot")
@@ -42,15 +43,15 @@ func Decode(data []byte) (*spec.API, error) {
 		return nil, notSnapshot(text)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; %s", fetch.PlaceJSONError(text, err), remake)
+		return nil, fmt.Errorf("%w; %s", fetch.PlaceJSONError(text, err), howToRepair)
 	}
 	switch version, _ := strconv.ParseFloat(string(d.top["formatVersion"]), 64); {
 	case version > FormatVersion:
 		return nil, fmt.Errorf("it has formatVersion %v, and this program reads up to %d; upgrade duckfly-mcp", version, FormatVersion)
 	case version < 1:
-		return nil, fmt.Errorf("its formatVersion is %.20s, which is not a version; %s", d.top["formatVersion"], remake)
+		return nil, fmt.Errorf("its formatVersion is %.20s, which is not a version; %s", d.top["formatVersion"], howToRepair)
 	case damagedLine > 0:
-		return nil, fmt.Errorf("line %d is not valid UTF-8; %s", damagedLine, remake)
+		return nil, fmt.Errorf("line %d is not valid UTF-8; %s", damagedLine, howToRepair)
 	}
 	api := &spec.API{Operations: d.operations}
 	stored := spec.Stored{Detail: d.detail, Schemas: d.storedSchemas}
@@ -60,7 +61,7 @@ func Decode(data []byte) (*spec.API, error) {
 	d.decode(d.top["api"], api)
 	d.decode(d.top["warnings"], &stored.Warnings)
 	if d.damage != nil {
-		return nil, fmt.Errorf("it is damaged: %w; %s", d.damage, remake)
+		return nil, fmt.Errorf("it is damaged: %w; %s", d.damage, howToRepair)
 	}
 	api.Restore(stored)
 	return api, nil
@@ -68,7 +69,7 @@ func Decode(data []byte) (*spec.API, error) {
 
 func notSnapshot(text []byte) error {
 	if len(bytes.TrimSpace(text)) == 0 {
-		return errors.New("it is empty; " + remake)
+		return errors.New("it is empty; " + howToRepair)
 	}
 	if _, err := spec.Parse(text); err == nil {
 		return ErrDocument
@@ -150,8 +151,8 @@ func (d *decoder) scanOperation(r *rawjson.Reader) {
 			detail = raw
 		}
 	}
-	if d.damage == nil && (op.Method == "" || !strings.HasPrefix(op.Path, "/") || !rawjson.IsObject(detail)) {
-		d.damage = fmt.Errorf("operation %d lacks a method, a path or its detail", len(d.operations)+1)
+	if d.damage == nil && (!httpguts.ValidHeaderFieldName(op.Method) || !strings.HasPrefix(op.Path, "/") || !rawjson.IsObject(detail)) {
+		d.damage = fmt.Errorf("operation %d lacks a valid method, a path or its detail", len(d.operations)+1)
 	}
 	d.operations, d.details = append(d.operations, op), append(d.details, detail)
 }

@@ -37,7 +37,7 @@ func Encode(api *spec.API) ([]byte, error) {
 		return nil, err
 	}
 	top := layout{FormatVersion: versionFor(api), API: api, Schemas: stored.Schemas().ByID, Warnings: stored.Warnings}
-	var parameters, bodies, responses sharer
+	var parameters, bodies, responses tableBuilder
 	for i, op := range api.Operations {
 		detail, err := stored.Detail(i)
 		if err != nil {

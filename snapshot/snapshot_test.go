@@ -169,6 +169,7 @@ func TestRefusals(t *testing.T) {
 		`{"formatVersion":1}`:                  "damaged",
 		whole[:len(whole)/2]:                   "invalid JSON at line",
 		strings.Replace(whole, `"method"`, `"verb"`, 1): "operation 1 lacks",
+		strings.Replace(whole, `"GET"`, `"GET "`, 1):    "lacks a valid method",
 	} {
 		if _, err := snapshot.Decode([]byte(input)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", input, err, want)

@@ -45,28 +45,28 @@ func decodePart[T any](raw jsontext.Value) (part T, err error) {
 	return part, err
 }
 
-// sharer builds a table. Its keys come from content, so that a diff stays small.
-type sharer struct {
+// tableBuilder builds a table. Its keys come from content, so that a diff stays small.
+type tableBuilder struct {
 	shared   map[string]jsontext.Value
 	firstUse map[string]*jsontext.Value
 	err      error
 }
 
 // put writes part to slot. If it was seen before, both slots get its key instead.
-func (s *sharer) put(slot *jsontext.Value, name string, part any) {
-	if s.err != nil {
+func (b *tableBuilder) put(slot *jsontext.Value, name string, part any) {
+	if b.err != nil {
 		return
 	}
-	if s.shared == nil {
-		s.shared, s.firstUse = map[string]jsontext.Value{}, map[string]*jsontext.Value{}
+	if b.shared == nil {
+		b.shared, b.firstUse = map[string]jsontext.Value{}, map[string]*jsontext.Value{}
 	}
-	*slot, s.err = json.Marshal(part, asWritten())
+	*slot, b.err = json.Marshal(part, asWritten())
 	sum := sha256.Sum256(*slot)
 	key := fmt.Sprintf("%s %x", name, sum[:8])
-	if first, repeated := s.firstUse[key]; repeated {
-		s.shared[key], *slot = *slot, rawjson.AppendString(nil, key)
+	if first, repeated := b.firstUse[key]; repeated {
+		b.shared[key], *slot = *slot, rawjson.AppendString(nil, key)
 		*first = *slot
 	} else {
-		s.firstUse[key] = slot
+		b.firstUse[key] = slot
 	}
 }

@@ -18,7 +18,7 @@ func (d *document) requestBody(v value) *Body {
 	if v.absent() {
 		return nil
 	}
-	return shared(d.bodies, v, func(v value) *Body {
+	return readCached(d.bodies, v, func(v value) *Body {
 		target, o, err := d.dereference(v)
 		body := &Body{Description: o.text("description"), Required: o.flag("required"), Media: d.content(o.get("content"))}
 		switch schema := d.looseSchema(target, o); {
@@ -101,8 +101,8 @@ func (d *document) successMedia(responses value, produces []string) []Media {
 	var media []Media
 	positions := map[string]int{}
 	for _, response := range successes {
-		for _, offered := range shared(d.responses, response.value(), d.response) {
-			for _, m := range spread(offered, produces) {
+		for _, offered := range readCached(d.responses, response.value(), d.response) {
+			for _, m := range withEachType(offered, produces) {
 				i, seen := positions[m.Type]
 				switch {
 				case !seen:
@@ -117,7 +117,7 @@ func (d *document) successMedia(responses value, produces []string) []Media {
 	return media
 }
 
-// response gives Swagger's as one Media with no type, for [spread] to complete.
+// response gives Swagger's as one Media with no type, for [withEachType] to complete.
 func (d *document) response(v value) []Media {
 	target, o, err := d.dereference(v)
 	if err != nil {
@@ -129,8 +129,8 @@ func (d *document) response(v value) []Media {
 	return d.content(o.get("content"))
 }
 
-// spread gives a Media with no type each of Swagger's "consumes" or "produces".
-func spread(m Media, types []string) []Media {
+// withEachType gives a Media with no type each of Swagger's "consumes" or "produces".
+func withEachType(m Media, types []string) []Media {
 	if m.Type != "" {
 		return []Media{m}
 	}
@@ -141,7 +141,8 @@ func spread(m Media, types []string) []Media {
 		}
 	}
 	var all []Media
-	for _, m.Type = range types {
+	for _, mediaType := range types {
+		m.Type = mediaType
 		all = append(all, m)
 	}
 	return all

@@ -8,39 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
 )
-
-// ReadAt returns when the reading of the API's document or overlays began. It is zero if it has neither.
-func (a *API) ReadAt() time.Time {
-	if d, isLive := a.source.(*document); isLive {
-		return d.files.readAt
-	}
-	return time.Time{}
-}
-
-// Stored returns the API of a snapshot or of Core as it was before any overlay. It is nil for a document.
-func (a *API) Stored() *API {
-	if d, isLive := a.source.(*document); isLive {
-		return d.files.stored
-	}
-	return a
-}
-
-// FollowedPaths returns the paths at which a change to the API's local files shows: those of [API.Files],
-// and the given locations that are local. Unlike the former, the latter lead through their symlinks.
-func (a *API) FollowedPaths(locations ...string) []string {
-	paths := a.Files()
-	for _, location := range locations {
-		if location != "" && !httpclient.HasWebScheme(location) {
-			paths = append(paths, localPath(location))
-		}
-	}
-	return paths
-}
 
 // HasRemoteChanges asks whether any file that was downloaded for the API has changed on its server.
 // It parses nothing.
@@ -55,13 +26,9 @@ func (a *API) HasRemoteChanges(ctx context.Context) (bool, error) {
 		}
 	}
 	for _, version := range d.files.client.Versions.All() {
-		target := httpclient.Public(version.Target)
-		if d.files.byURL[version.Target.String()] == nil && d.files.byURL[target.String()] == nil {
-			continue // It was only a step in finding the document.
-		}
 		isCurrent, err := version.IsCurrent(ctx)
 		if err != nil {
-			return false, fmt.Errorf("cannot check %s for changes: %w", target, err)
+			return false, fmt.Errorf("cannot check %s for changes: %w", httpclient.Public(version.Target), err)
 		}
 		if !isCurrent {
 			return true, nil

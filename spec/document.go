@@ -123,14 +123,6 @@ func (d *document) scan(data []byte) ([]pathItem, error) {
 	return items, r.Finish()
 }
 
-func (o object) byName() map[string]jsontext.Value {
-	members := make(map[string]jsontext.Value, len(o))
-	for _, m := range o {
-		members[m.name] = m.raw
-	}
-	return members
-}
-
 func (d *document) build(items []pathItem) *API {
 	for _, name := range []string{"consumes", "produces", "security"} {
 		if m, found := d.root.find(name); found {

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
+	"github.com/duckfly-mcp/duckfly-mcp/spec/internal/mark"
 )
 
 // This file writes the model out as OpenAPI 3, so that an overlay can change an API that has no
@@ -146,10 +147,6 @@ func exportPaths(operations []*Operation, details []*Detail, security []Requirem
 	return paths
 }
 
-func standardMethods() []string {
-	return []string{"GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY"}
-}
-
 // pathKeys returns each operation's key. Two keys of a document, such as /a{?x} and /a, can give one
 // path. Spaces at the end, which the reader drops, then keep their operations apart.
 func pathKeys(operations []*Operation) []string {
@@ -167,10 +164,10 @@ func exportOperation(op *Operation, detail *Detail, inherited []Requirement) jso
 	o := jsonObject{}.text("operationId", op.ID).text("summary", op.Summary).text("description", op.Description).
 		raw("tags", marshalList(op.Tags)).flag("deprecated", op.Deprecated).raw("servers", marshalList(op.Servers))
 	if op.Hidden {
-		o = o.boolean(servedMark, false)
+		o = o.boolean(mark.Served, false)
 	}
 	if op.ReadOnly || op.Writes {
-		o = o.boolean(readOnlyMark, !op.Writes)
+		o = o.boolean(mark.ReadOnly, !op.Writes)
 	}
 	if op.Paging != nil {
 		o = o.raw(pagingMark, rawjson.Marshal(op.Paging))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 	"net/url"
 	"os"
@@ -130,15 +129,15 @@ func (s *fileSet) readLinked(ctx context.Context) error {
 	}
 	s.size.Store(int64(len(s.main.raw)))
 	count := 0
-	for wave := []*file{s.main}; len(wave) > 0; {
-		wave = s.discover(wave)
-		count += len(wave)
+	for batch := []*file{s.main}; len(batch) > 0; {
+		batch = s.discover(batch)
+		count += len(batch)
 		if count > maxFiles {
 			return errTooManyFiles
 		}
 		reads, readCtx := errgroup.WithContext(ctx)
 		reads.SetLimit(parallelReads)
-		for _, f := range wave {
+		for _, f := range batch {
 			reads.Go(func() error {
 				if readCtx.Err() == nil {
 					f.raw, f.err = s.read(readCtx, f)
@@ -152,7 +151,7 @@ func (s *fileSet) readLinked(ctx context.Context) error {
 		if err := reads.Wait(); err != nil {
 			return err
 		}
-		for _, f := range wave {
+		for _, f := range batch {
 			s.setSelf(f, text(rawjson.Get(f.raw, "$self")))
 		}
 	}
@@ -245,46 +244,4 @@ func (s *fileSet) readRemote(ctx context.Context, f *file) ([]byte, error) {
 	}
 	f.url = httpclient.Public(final)
 	return data, nil
-}
-
-// linkedNames yields the file part of each reference in raw that has one. It
-// searches the bytes, which is far quicker than a walk and misses nothing.
-func linkedNames(raw []byte) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		offer := func(ref []byte) bool {
-			name, _, _ := bytes.Cut(ref, []byte("#"))
-			return len(name) == 0 || yield(string(name))
-		}
-		for rest := range valuesOf(raw, `$ref"`) {
-			if rawjson.IsString(rest) && !bytes.HasPrefix(rest, []byte(`"#`)) && !offer(rawjson.Text(rawjson.NewReader(rest).Value())) {
-				return
-			}
-		}
-		for rest := range valuesOf(raw, `discriminator"`) {
-			for _, target := range rawjson.Members(rawjson.Get(rest, "mapping")) {
-				if ref := rawjson.Text(target); namesFile(ref) && !offer(ref) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// namesFile tells a mapping's file from its schema name, which may have dots too.
-func namesFile(ref []byte) bool {
-	extension := path.Ext(string(ref))
-	return bytes.ContainsAny(ref, "/#") || extension == ".json" || extension == ".yaml" || extension == ".yml"
-}
-
-// valuesOf yields the rest of raw from the value of each member whose quoted name ends in suffix.
-func valuesOf(raw []byte, suffix string) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for rest, found := raw, true; found; {
-			_, rest, found = bytes.Cut(rest, []byte(suffix))
-			after, isName := bytes.CutPrefix(bytes.TrimLeft(rest, jsonSpace), []byte(":"))
-			if isName && !yield(bytes.TrimLeft(after, jsonSpace)) {
-				return
-			}
-		}
-	}
 }

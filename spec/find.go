@@ -73,6 +73,9 @@ func loadFromSite(ctx context.Context, first answer, opts Options) (*API, error)
 	if found.isEmbedded {
 		data = found.data
 	}
+	for i := 0; i < len(found.scripts) && err == nil; i++ { // A change to the document may show only in one of these.
+		_, _, err = files.client.Get(ctx, found.scripts[i])
+	}
 	var api *API
 	if err == nil {
 		api, err = read(ctx, data, files)
@@ -91,6 +94,8 @@ type answer struct {
 	data       []byte
 	// isEmbedded is set if data was cut out of the page at url, or out of its script.
 	isEmbedded bool
+	// scripts are those of such a page.
+	scripts []*url.URL
 	// summary tells APIs apart. It is empty if data is no document, and err then says why.
 	summary string
 	err     error
@@ -219,21 +224,20 @@ func (f finder) followPage(ctx context.Context, page answer) []answer {
 		return nil
 	}
 	// As in a browser, a link in a script is relative to the page.
-	resolve := func(links []string) (urls []*url.URL) {
-		for _, link := range links {
-			target, err := page.final.Parse(link)
-			if err == nil && len(urls) < maxLinks && !slices.ContainsFunc(urls, func(u *url.URL) bool { return *u == *target }) {
-				urls = append(urls, target)
-			}
-		}
-		return urls
-	}
 	links := docpage.ReadPage(page.data)
-	for _, script := range resolve(links.Scripts) {
-		links.ReadScript(f.get(ctx, script).data)
+	base, err := page.final.Parse(links.Base)
+	if err != nil {
+		base = page.final
+	}
+	var scripts []*url.URL
+	for _, script := range resolveLinks(base, links.Scripts) {
+		if got := f.get(ctx, script); got.err == nil {
+			links.ReadScript(got.data)
+			scripts = append(scripts, script)
+		}
 	}
 	var configured docpage.Links
-	for _, config := range resolve(append(links.Configs, page.url.Query()["configUrl"]...)) {
+	for _, config := range resolveLinks(base, append(links.Configs, page.url.Query()["configUrl"]...)) {
 		converted, _ := toJSON(f.get(ctx, config).data) // A config that cannot be read names nothing.
 		configured.ReadScript(converted)
 	}
@@ -243,9 +247,20 @@ func (f finder) followPage(ctx context.Context, page answer) []answer {
 	case len(configured.Documents) > 0:
 		links.Documents = configured.Documents
 	case links.Embedded != nil:
-		embedded := answer{url: page.url, final: page.final, data: links.Embedded, isEmbedded: true}
+		embedded := answer{url: page.url, final: page.final, data: links.Embedded, isEmbedded: true, scripts: scripts}
 		embedded.summarize()
 		return []answer{embedded}
 	}
-	return slices.DeleteFunc(f.getAll(ctx, resolve(links.Documents)), answer.isAbsent)
+	return slices.DeleteFunc(f.getAll(ctx, resolveLinks(base, links.Documents)), answer.isAbsent)
+}
+
+// resolveLinks returns the first few distinct links that are valid, as absolute URLs.
+func resolveLinks(base *url.URL, links []string) (urls []*url.URL) {
+	for _, link := range links {
+		target, err := base.Parse(link)
+		if err == nil && len(urls) < maxLinks && !slices.ContainsFunc(urls, func(u *url.URL) bool { return *u == *target }) {
+			urls = append(urls, target)
+		}
+	}
+	return urls
 }

@@ -1,8 +1,12 @@
 package spec
 
 import (
+	"bytes"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -32,6 +36,7 @@ func TestFindsTheDocument(t *testing.T) {
 			"/ui/": swaggerUI, "/swagger-config": `{"configUrl":"/swagger-config","urls":[{"url":"\/own.json","name":"main"}]}`,
 			"/ui/swagger-initializer.js": `SwaggerUIBundle({url: "https://petstore.swagger.io/v2/swagger.json", "configUrl" : "/swagger-config"})`,
 		}},
+		"a base element":   {"/v2/ui", "/own.json", map[string]string{"/v2/ui": `<base href="/"><redoc spec-url="own.json"></redoc>`, "/v2/own.json": titled("Wrong")}},
 		"the page's query": {"/ui/?url=/own.json", "/own.json", map[string]string{"/ui/": swaggerUI}},
 		"Redoc's element":  {"/r", "/own.json", map[string]string{"/r": `<redoc spec-url='own.json'></redoc>`}},
 		"Redoc's call":     {"/r", "/own.json", map[string]string{"/r": `<script>Redoc.init("/own.json", {})</script>`}},
@@ -99,4 +104,82 @@ func TestASearchHasTheCredentialsOfItsURL(t *testing.T) {
 	if api.FoundAt() != server.url+"/openapi.json" {
 		t.Errorf("got %s", api.FoundAt())
 	}
+}
+
+// siteInMemory answers requests for any host without a socket, and keeps them.
+type siteInMemory struct {
+	files map[string]string
+
+	mu       sync.Mutex
+	requests []*http.Request
+}
+
+func (s *siteInMemory) RoundTrip(request *http.Request) (*http.Response, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = append(s.requests, request)
+	recorder := httptest.NewRecorder()
+	text, found := s.files[request.URL.Path]
+	if !found {
+		recorder.WriteHeader(http.StatusNotFound)
+	}
+	_, _ = recorder.WriteString(text) // A recorder takes everything.
+	response := recorder.Result()
+	response.Request = request
+	return response, nil
+}
+
+func TestAChangeToADocumentInAScriptIsSeen(t *testing.T) {
+	site := &siteInMemory{files: map[string]string{"/ui/": swaggerUI}}
+	publish := func(title string) {
+		site.files["/ui/swagger-initializer.js"] = `var options = {"swaggerDoc": ` + titled(title) + "}"
+	}
+	publish("Old")
+	api := load(t, "http://127.0.0.1:1/ui/", Options{Transport: site})
+	for _, title := range []string{"Old", "New"} {
+		publish(title)
+		if hasChanged, err := api.HasRemoteChanges(t.Context()); err != nil || hasChanged != (title == "New") {
+			t.Errorf("with the title %s, got %v, %v", title, hasChanged, err)
+		}
+	}
+}
+
+// FuzzFind takes any page, script and config. Only the site is asked, no secret shows, and the
+// outcome is a document that the site has. A link at the page's start is never passed over for a guess.
+func FuzzFind(f *testing.F) {
+	f.Add(swaggerUI, `SwaggerUIBundle({url: "../own.json", configUrl: "config"})`, `{"urls":[{"url":"\/own.json"},{"url":"//127.0.0.1:2/own.json"}]}`)
+	f.Add(`<base href="http://127.0.0.1:2/"><script id="api-reference" data-url="own.json" data-configuration="{url:'/a'}"></script>`, "", "")
+	f.Add(`<link rel="service-desc" href="/own.json"><script>Redoc.init("#", {}); __redoc_state = {"spec":{"data":`+titled("Embedded")+`}}</script>`, "", "")
+	f.Add(swaggerUI, `var options = {"swaggerDoc": {"openapi":"3.0.0","paths":{"$ref":"http://127.0.0.1:2/paths.json"}}}`, "urls: [{url: /own.json}]")
+	f.Fuzz(func(t *testing.T, page, script, config string) {
+		for _, start := range []string{"<html>", `<redoc spec-url="/own.json"></redoc>`} {
+			site := &siteInMemory{files: map[string]string{
+				"/ui/": start + page, "/ui/swagger-initializer.js": script, "/ui/config": config, "/own.json": titled("Linked"), "/openapi.json": titled("Usual"),
+			}}
+			const secret = "canary-that-no-input-has"
+			api, err := Load(t.Context(), "http://me:"+secret+"@127.0.0.1:1/ui/?key="+secret, Options{Transport: site})
+			for _, request := range site.requests {
+				if request.URL.Scheme != "http" || request.URL.Host != "127.0.0.1:1" || request.Method != http.MethodGet {
+					t.Errorf("%s %s was sent", request.Method, request.URL)
+				}
+			}
+			if err != nil {
+				if strings.Contains(err.Error(), secret) {
+					t.Errorf("the error shows the secret: %v", err)
+				}
+				continue
+			}
+			foundAt, _ := url.Parse(api.FoundAt())
+			if foundAt == nil || strings.Contains(api.FoundAt(), secret) {
+				t.Fatalf("it was found at %s", api.FoundAt())
+			}
+			own, err := Parse([]byte(site.files[foundAt.Path]))
+			if isEmbedded := foundAt.Path == "/ui/"; !isEmbedded && (err != nil || !bytes.Equal(own.Document(), api.Document())) {
+				t.Errorf("%s does not have %s", foundAt, api.Document())
+			}
+			if api.Title == "Usual" && start != "<html>" && !strings.Contains(page+script+config, "openapi.json") && !strings.Contains(page+script, "configUrl") {
+				t.Error("the page's link was passed over")
+			}
+		}
+	})
 }

@@ -47,16 +47,6 @@ func (f *file) labels() *labels {
 	return f.readLabels
 }
 
-// hasMember reports whether raw has, at any depth, a member whose quoted name ends in one of the suffixes.
-func hasMember(raw []byte, suffixes ...string) bool {
-	for _, suffix := range suffixes {
-		for range valuesOf(raw, suffix) {
-			return true
-		}
-	}
-	return false
-}
-
 // collect reads the labels in v. binder is the schema that a dynamic anchor on v would belong to:
 // the nearest one with an $id, else the one whose $defs hold v. If it is nil, that is v itself.
 func (l *labels) collect(v value, binder *value) {

@@ -23,6 +23,10 @@ type pathItem struct {
 	value
 }
 
+func standardMethods() []string {
+	return []string{"GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY"}
+}
+
 // anyMethod is the key, in upper case, of an AWS API Gateway operation that takes every method.
 const anyMethod = "X-AMAZON-APIGATEWAY-ANY-METHOD"
 
@@ -54,10 +58,10 @@ func scanPathItem(r *rawjson.Reader, key string, at place) pathItem {
 	}
 	for key := range r.Members() {
 		name := string(key)
-		switch method := strings.ToUpper(name); method {
-		case "GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY", anyMethod:
+		switch method := strings.ToUpper(name); {
+		case slices.Contains(standardMethods(), method), method == anyMethod:
 			scanOperation(method, at.child(name))
-		case "ADDITIONALOPERATIONS":
+		case method == "ADDITIONALOPERATIONS":
 			for method := range r.Members() {
 				scanOperation(string(method), at.child(name).child(string(method)))
 			}
@@ -140,11 +144,11 @@ func (d *document) withLinkedPaths(items []pathItem) []pathItem {
 
 // linkPathItem adds to item what its $ref points to.
 func (d *document) linkPathItem(item *pathItem) error {
-	t := lookup{document: d}
+	l := lookup{document: d}
 	for link := *item; link.fields.has("$ref"); {
 		d.needsInlining = true
 		ref := link.fields.text("$ref")
-		target, err := t.find(link.file, ref)
+		target, err := l.find(link.file, ref)
 		if err != nil {
 			return unresolved(ref, err)
 		}

@@ -51,7 +51,7 @@ func (d *document) declaredParameters(item, operation object) (all []declaredPar
 			unread++
 		}
 		for element := range list.elements() {
-			if p := shared(d.parameters, element, d.parameter); p.In != "" {
+			if p := readCached(d.parameters, element, d.parameter); p.In != "" {
 				all = append(all, p)
 			} else {
 				unread++

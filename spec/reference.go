@@ -28,37 +28,37 @@ type lookup struct {
 }
 
 // find returns what ref, a reference in from, points to.
-func (t *lookup) find(from *file, ref string) (value, error) {
-	t.hops++
-	if t.hops > maxHops {
+func (l *lookup) find(from *file, ref string) (value, error) {
+	l.hops++
+	if l.hops > maxHops {
 		return value{}, errLoop
 	}
 	name, pointer, _ := strings.Cut(strings.TrimSpace(ref), "#")
 	target := from
 	if name != "" {
 		var err error
-		target, err = t.files.find(from, name)
+		target, err = l.files.find(from, name)
 		if err != nil {
 			return value{}, err
 		}
 	}
-	found, err := t.descend(target.root(), pointer)
-	if errors.Is(err, errNotFound) && name == "" && pointer != "" && from != t.files.main {
+	found, err := l.descend(target.root(), pointer)
+	if errors.Is(err, errNotFound) && name == "" && pointer != "" && from != l.files.main {
 		// Files that were cut out of a bundle still point into it.
-		return t.descend(t.files.main.root(), pointer)
+		return l.descend(l.files.main.root(), pointer)
 	}
 	return found, err
 }
 
 // descend follows a JSON pointer down from v.
-func (t *lookup) descend(v value, pointer string) (value, error) {
+func (l *lookup) descend(v value, pointer string) (value, error) {
 	if pointer == "" {
 		return v, nil
 	}
 	rest := strings.TrimPrefix(pointer, "/")
 	for {
 		token, after, more := strings.Cut(rest, "/")
-		children := t.childrenOf(v)
+		children := l.childrenOf(v)
 		name, found := nameIn(children, token)
 		if !found && more {
 			name, found = nameIn(children, rest) // a name whose slashes were not escaped
@@ -71,7 +71,7 @@ func (t *lookup) descend(v value, pointer string) (value, error) {
 			v, rest = value{v.child(name), children[name]}, after
 		case rawjson.IsString(children["$ref"]):
 			var err error
-			v, err = t.find(v.file, rawjson.String(children["$ref"]))
+			v, err = l.find(v.file, rawjson.String(children["$ref"]))
 			if err != nil {
 				return value{}, err
 			}
@@ -106,7 +106,7 @@ func (d *document) childrenOf(v value) map[string]jsontext.Value {
 // dereference follows v through any $ref. It returns the target and its members.
 // Members that stand beside a $ref override those of its target.
 func (d *document) dereference(v value) (value, object, error) {
-	t := lookup{document: d}
+	l := lookup{document: d}
 	var siblings object
 	for {
 		o := v.object()
@@ -116,7 +116,7 @@ func (d *document) dereference(v value) (value, object, error) {
 		ref := o.text("$ref")
 		siblings = append(slices.DeleteFunc(o, func(m member) bool { return m.name == "$ref" }), siblings...)
 		var err error
-		v, err = t.find(v.file, ref)
+		v, err = l.find(v.file, ref)
 		if err != nil {
 			return value{}, siblings, unresolved(ref, err)
 		}
@@ -149,8 +149,8 @@ func unresolved(ref string, cause error) error {
 	return fmt.Errorf("the reference %q cannot be followed: %w", ref, cause)
 }
 
-// shared reads v with read, only once if v is a reference that others repeat.
-func shared[T any](cache map[reference]T, v value, read func(value) T) T {
+// readCached reads v. If v is a reference, the result is kept for the others that repeat it.
+func readCached[T any](cache map[reference]T, v value, read func(value) T) T {
 	const longestReference = 300
 	if len(v.raw) > longestReference || rawjson.Get(v.raw, "$ref") == nil {
 		return read(v)

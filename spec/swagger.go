@@ -73,7 +73,7 @@ func (d *document) swaggerBody(op *Operation, declared []declaredParameter, cons
 		case inFormData:
 			fields = append(fields, p)
 		case inBody:
-			body = &Body{Description: p.Description, Required: p.Required, Media: spread(Media{Schema: p.Schema}, consumes)}
+			body = &Body{Description: p.Description, Required: p.Required, Media: withEachType(Media{Schema: p.Schema}, consumes)}
 		}
 	}
 	switch {
@@ -119,7 +119,7 @@ func (d *document) formBody(fields []declaredParameter, consumes []string) *Body
 		encoding = nil
 	}
 	form := Media{Schema: d.schema(value{fields[0].at, append(schema, '}')}), PartEncodings: PartEncodings{Encoding: encoding}}
-	body.Media = spread(form, formTypes(consumes, hasFile))
+	body.Media = withEachType(form, formTypes(consumes, hasFile))
 	return body
 }
 

@@ -81,6 +81,14 @@ func readObject(r *rawjson.Reader, at place) object {
 	return o
 }
 
+func (o object) byName() map[string]jsontext.Value {
+	members := make(map[string]jsontext.Value, len(o))
+	for _, m := range o {
+		members[m.name] = m.raw
+	}
+	return members
+}
+
 func (o object) find(name string) (member, bool) {
 	for _, m := range slices.Backward(o) {
 		if m.name == name {

@@ -136,7 +136,8 @@ func (p *piece) convert(scratch *[]byte) bool {
 	}
 	w := jsonWriter{out: (*scratch)[:0], limit: min(aliasGrowth*len(p.text), fetch.MaxBytes)}
 	w.node(root, p.depth)
-	if *scratch = w.out; w.err != nil || w.aliased {
+	*scratch = w.out
+	if w.err != nil || w.aliased {
 		return false
 	}
 	members := w.out[1 : len(w.out)-1]

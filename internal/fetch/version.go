@@ -31,8 +31,7 @@ func (v *Versions) add(client Client, target *url.URL, got download) {
 	client.Versions, client.Progress = nil, nil
 	seed := maphash.MakeSeed()
 	version := &Version{
-		Target: target, Final: got.final,
-		client: client, seed: seed, digest: maphash.Bytes(seed, got.data), condition: conditionFor(got.header),
+		Target: target, client: client, seed: seed, digest: maphash.Bytes(seed, got.data), condition: conditionFor(got.header),
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -41,8 +40,8 @@ func (v *Versions) add(client Client, target *url.URL, got download) {
 
 // Version is a document as it was downloaded. It is safe for concurrent use.
 type Version struct {
-	// Target is the URL that was asked for, and Final is where its redirects ended.
-	Target, Final *url.URL
+	// Target is the URL that was asked for.
+	Target *url.URL
 
 	client Client
 	seed   maphash.Seed

@@ -8,6 +8,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"github.com/duckfly-mcp/duckfly-mcp/internal/backoff"
 )
 
 const (
@@ -60,7 +62,7 @@ func (w *Watcher) Run(ctx context.Context, changed func()) {
 			}
 			changed()
 		}
-		if !pause(ctx, w.interval()) {
+		if !backoff.Sleep(ctx, w.interval()) {
 			return
 		}
 	}
@@ -84,7 +86,7 @@ func (w *Watcher) poll() bool {
 // settle waits for the files to stop changing. It returns false if ctx ends first.
 func (w *Watcher) settle(ctx context.Context) bool {
 	for range maxSettles {
-		if !pause(ctx, settleTime) {
+		if !backoff.Sleep(ctx, settleTime) {
 			return false
 		}
 		if !w.poll() {
@@ -106,14 +108,4 @@ func sameVersion(a, b fs.FileInfo) bool {
 		return a == b
 	}
 	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode()
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -44,9 +44,10 @@ func portableToken(s string) int {
 		return 1
 	case '^', '$':
 	case '\\':
-		if length = 2; !strings.HasPrefix(s, `\b`) && !strings.HasPrefix(s, `\B`) {
+		if !strings.HasPrefix(s, `\b`) && !strings.HasPrefix(s, `\B`) {
 			return portableEscape(s)
 		}
+		length = 2
 	default:
 		return 1
 	}

@@ -4,12 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// The marks that restrict an operation. One that is misspelled or misplaced would restrict nothing.
-const (
-	servedMark   = "x-mcp"
-	readOnlyMark = "x-mcp-read-only"
+	"github.com/duckfly-mcp/duckfly-mcp/spec/internal/mark"
 )
 
 // markLike returns the mark that name spells, with or without slips in its punctuation, or else "".
@@ -22,9 +18,9 @@ func markLike(name string) string {
 	}, strings.ToLower(name))
 	switch letters {
 	case "xmcp":
-		return servedMark
+		return mark.Served
 	case "xmcpreadonly":
-		return readOnlyMark
+		return mark.ReadOnly
 	default:
 		return ""
 	}
@@ -34,11 +30,11 @@ func markLike(name string) string {
 func checkMarks(targets []*node, update *node) error {
 	for _, member := range update.children() {
 		var err error
-		switch mark := markLike(member.name); {
-		case mark == "":
+		switch meant := markLike(member.name); {
+		case meant == "":
 			err = checkMarks(targets, member)
-		case !strings.EqualFold(mark, member.name):
-			err = fmt.Errorf("%q has no effect; write %s", member.name, mark)
+		case !strings.EqualFold(meant, member.name):
+			err = fmt.Errorf("%q has no effect; write %s", member.name, meant)
 		default:
 			err = checkMarkPlace(targets, member)
 		}
@@ -51,8 +47,8 @@ func checkMarks(targets []*node, update *node) error {
 
 // checkMarkPlace is given a mark, which is a node of the update. A wide target such as $..[?@.operationId]
 // may match more than operations, so it is enough that the mark counts in one place.
-func checkMarkPlace(targets []*node, mark *node) error {
-	name, within := strings.ToLower(mark.name), mark.parent.path()
+func checkMarkPlace(targets []*node, written *node) error {
+	name, within := strings.ToLower(written.name), written.parent.path()
 	counts := false
 	for _, target := range targets {
 		path := slices.Concat(target.path(), within)
@@ -60,22 +56,22 @@ func checkMarkPlace(targets []*node, mark *node) error {
 			continue
 		}
 		counts = true
-		if len(path) > 0 && !allows(mark) {
-			if err := checkRestriction(target, mark); err != nil {
+		if len(path) > 0 && !isTrue(written) {
+			if err := checkRestriction(target, written); err != nil {
 				return err
 			}
 		}
 	}
 	if !counts {
-		return fmt.Errorf("%s has no effect at %s%s; put it on an operation or a path, as in $.paths['/pets'].delete", name, targets[0], mark.parent.String()[1:])
+		return fmt.Errorf("%s has no effect at %s%s; put it on an operation or a path, as in $.paths['/pets'].delete", name, targets[0], written.parent.String()[1:])
 	}
 	return nil
 }
 
 // readsMark reports whether the object at path may be one whose mark counts.
-func readsMark(path []string, mark string) bool {
+func readsMark(path []string, name string) bool {
 	if len(path) == 0 {
-		return mark == servedMark
+		return name == mark.Served
 	}
 	switch path[0] {
 	case "paths", "x-ms-paths":
@@ -87,23 +83,20 @@ func readsMark(path []string, mark string) bool {
 	}
 }
 
-// allows reports whether a mark is true, in any of the ways in which documents write that.
-func allows(mark *node) bool {
-	if enabled := mark.members("enabled"); len(enabled) > 0 {
-		mark = enabled[0]
-	}
-	text := strings.ToLower(strings.Trim(string(mark.raw), `"`))
-	return text == "true" || text == "yes"
+// isTrue reports whether a value is true, in any of the ways in which documents write that.
+func isTrue(value *node) bool {
+	set, _ := mark.Read(value.appendJSON(nil))
+	return set
 }
 
 // checkRestriction refuses a false mark that would leave an operation as it is: one on something
 // that does not exist, or on a path whose operation has a true mark of its own.
-func checkRestriction(target, mark *node) error {
+func checkRestriction(target, written *node) error {
 	owner := target
-	for _, name := range mark.parent.path() {
+	for _, name := range written.parent.path() {
 		found := owner.members(name)
-		if len(found) == 0 && mark.parent.members("responses") == nil && mark.parent.members("operationId") == nil {
-			return fmt.Errorf("%s has no %q to put %s on; correct the name", owner, name, mark.name)
+		if len(found) == 0 && written.parent.members("responses") == nil && written.parent.members("operationId") == nil {
+			return fmt.Errorf("%s has no %q to put %s on; correct the name", owner, name, written.name)
 		}
 		if len(found) == 0 {
 			return nil // The update adds an operation.
@@ -112,7 +105,7 @@ func checkRestriction(target, mark *node) error {
 	}
 	for _, operation := range owner.children() {
 		for _, own := range operation.children() {
-			if strings.EqualFold(own.name, mark.name) && allows(own) {
+			if strings.EqualFold(own.name, written.name) && isTrue(own) {
 				return fmt.Errorf("%s has its own %s, which wins over that of its path; target the operation too, in an action before this one", operation, own.name)
 			}
 		}
@@ -122,11 +115,11 @@ func checkRestriction(target, mark *node) error {
 
 // checkMisplacedRemove refuses a "remove: true" that is indented too far, and so would become a field of an operation or a path.
 func checkMisplacedRemove(targets []*node, update *node) error {
-	if !slices.ContainsFunc(update.members("remove"), allows) {
+	if !slices.ContainsFunc(update.members("remove"), isTrue) {
 		return nil
 	}
 	for _, target := range targets {
-		if readsMark(target.path(), servedMark) {
+		if readsMark(target.path(), mark.Served) {
 			return fmt.Errorf(`its "remove" is inside its "update", so %s would stay; indent "remove" like "target"`, target)
 		}
 	}

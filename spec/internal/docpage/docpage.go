@@ -4,6 +4,7 @@ package docpage
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -16,6 +17,8 @@ import (
 
 // Links is what a page, a script or a config file points to. The URLs are as written, and may be relative.
 type Links struct {
+	// Base is what they are relative to, if the page has a base element.
+	Base      string
 	Documents []string
 	// Configs are files of settings, whose documents replace those of the page.
 	Configs []string
@@ -68,6 +71,8 @@ func (l *Links) readAttributes(tag html.Token) {
 	case attributes["id"] == "api-reference", attributes["id"] == "swagger-ui":
 		names = append(names, "data-url", "data-source")
 		l.ReadScript([]byte(attributes["data-configuration"]))
+	case tag.Data == "base":
+		l.Base = cmp.Or(l.Base, strings.TrimSpace(attributes["href"]))
 	case attributes["rel"] == "service-desc":
 		names = append(names, "href")
 	case tag.Data == "script":
