@@ -95,7 +95,8 @@ func (p *Pager) isEmptyPage(body, lists fields) bool {
 		return false // the items are elsewhere than was stated
 	}
 	_, declared := p.tool.output()
-	isPage := len(body) == 0
+	// A token shows a page wherever it stands, as in meta.next_cursor.
+	isPage := len(body) == 0 || slices.ContainsFunc(body, func(f *field) bool { return f.namesToken() && !f.isBlank() })
 	for _, f := range body.filter(func(f *field) bool { return len(f.keys) == 1 }) {
 		hasFailed := (f.name == "ok" || f.name == "success") && string(f.value) == "false" ||
 			(f.name == "error" || f.name == "errors") && !f.isBlank() && (f.kind != kindList || f.hasElements())

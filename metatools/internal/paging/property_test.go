@@ -150,7 +150,7 @@ func TestEveryItemComesOnceOrThereIsAnError(t *testing.T) {
 }
 
 func FuzzScenario(f *testing.F) {
-	f.Add(uint64(1 << 40))
+	f.Add(uint64(1099511627761)) // an empty first page that leaves out its list
 	f.Fuzz(func(t *testing.T, seed uint64) { listScenario(t, seed) })
 }
 
