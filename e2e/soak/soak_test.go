@@ -1,5 +1,5 @@
-// Package soak_test keeps the real binary calling an API that misbehaves. DUCKFLY_TEST_SOAK_CALLS
-// sets the number of calls:
+// Package soak_test keeps the real binary busy, with an API that misbehaves and with all of its features at
+// once. DUCKFLY_TEST_SOAK_CALLS sets the number of calls:
 //
 //	DUCKFLY_TEST_SOAK_CALLS=500000 go test -v ./e2e/soak
 package soak_test
@@ -7,8 +7,6 @@ package soak_test
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"math"
 	"net/http"
 	"os"
 	"slices"
@@ -63,8 +61,7 @@ func trialOf(id int) trial {
 }
 
 type soak struct {
-	t      *testing.T
-	server *testkit.Server
+	watched
 	client *testkit.Client
 	// oneFilter keeps the server to one jq worker, so that its descriptors can be counted exactly.
 	oneFilter sync.Mutex
@@ -90,24 +87,6 @@ func (s *soak) call(id int, trial trial) {
 	}
 }
 
-// metrics reads the server's figures over a connection that it does not leave open.
-func (s *soak) metrics() map[string]float64 {
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true, DisableCompression: true}}
-	response, err := client.Get(s.server.Base + "/metrics")
-	if err != nil {
-		s.t.Error(err)
-		return nil
-	}
-	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body) // a figure that is missing fails later
-	figures := map[string]float64{}
-	for line := range strings.Lines(string(text)) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
-		figures[name], _ = strconv.ParseFloat(value, 64)
-	}
-	return figures
-}
-
 // run makes the calls with the numbers from first up to end, and returns the most MiB that were resident.
 func (s *soak) run(first, end int) float64 {
 	resident := make([]float64, end/sampleEvery+1)
@@ -117,7 +96,8 @@ func (s *soak) run(first, end int) float64 {
 	for range callers {
 		group.Go(func() {
 			for id := next(); id < end && !s.t.Failed(); id = next() {
-				if s.call(id, trialOf(id)); id%sampleEvery == 0 {
+				s.call(id, trialOf(id))
+				if id%sampleEvery == 0 {
 					resident[id/sampleEvery] = s.metrics()["process_resident_memory_bytes"]
 				}
 			}
@@ -127,33 +107,21 @@ func (s *soak) run(first, end int) float64 {
 	return slices.Max(resident) / mebibyte
 }
 
-// liveHeap returns the MiB that the server cannot free. That shows a leak of a few bytes a call, which
-// garbage hides in the resident size. It makes garbage until the collector has emptied the buffer pools.
-func (s *soak) liveHeap() float64 {
-	const collections = "go_gc_duration_seconds_count"
-	least, enough := math.Inf(1), s.metrics()[collections]+5
-	for !s.t.Failed() {
-		s.call(0, trial{behaviour: "small", filter: `"x" * 5e5`, answers: []string{`"body":"xxx`}})
-		figures := s.metrics()
-		if figures["go_memstats_heap_alloc_bytes"] == 0 {
-			s.t.Error("/metrics gives no memory figures")
-		}
-		least = min(least, figures["go_memstats_heap_alloc_bytes"])
-		if figures[collections] >= enough {
-			break
-		}
-	}
-	return least / mebibyte
-}
-
-func TestSoak(t *testing.T) {
+// size returns the number of calls that the soak against the faulty API makes.
+func size(t *testing.T) int {
 	calls, err := strconv.Atoi(cmp.Or(os.Getenv("DUCKFLY_TEST_SOAK_CALLS"), "2000"))
 	if err != nil || calls < 4*sampleEvery {
 		t.Fatalf("DUCKFLY_TEST_SOAK_CALLS must be a number from %d up", 4*sampleEvery)
 	}
+	return calls
+}
+
+func TestAFaultyAPI(t *testing.T) {
+	t.Parallel()
+	calls := size(t)
 	api := startAPI(t, calls)
 	server := testkit.Serve(t, "--spec", testkit.WriteFile(t, "api.json", document), "--upstream", api.URL, "--timeout", "2s")
-	s := &soak{t: t, server: server, client: testkit.NewClient(t, server.URL).Initialize("{}")}
+	s := &soak{watched: watched{t, server}, client: testkit.NewClient(t, server.URL).Initialize("{}")}
 	hangUp := func() {
 		s.client.HTTP.CloseIdleConnections()
 		api.CloseClientConnections()
@@ -164,8 +132,9 @@ func TestSoak(t *testing.T) {
 
 	var peaks, live [2]float64
 	for half, span := range [][2]int{{1, calls / 2}, {calls / 2, calls}} {
-		if peaks[half] = s.run(span[0], span[1]); calls >= callsToShowALeak {
-			live[half] = s.liveHeap()
+		peaks[half] = s.run(span[0], span[1])
+		if calls >= callsToShowALeak {
+			live[half] = s.liveHeap(func() { s.call(0, trial{behaviour: "small", filter: `"x" * 5e5`, answers: []string{`"body":"xxx`}}) })
 		}
 	}
 	if t.Failed() {
@@ -191,7 +160,5 @@ func TestSoak(t *testing.T) {
 	}
 	testkit.Eventually(t, "the server has hung up on every stalled and endless reply", func() bool { return api.open.Load() == 0 })
 	hangUp()
-	for _, name := range []string{"go_goroutines", "process_open_fds", "duckfly_calls_in_flight", "duckfly_call_bytes"} {
-		testkit.Eventually(t, fmt.Sprintf("%s is back at %v", name, before[name]), func() bool { return s.metrics()[name] <= before[name] })
-	}
+	s.awaitRest(before, "go_goroutines", "process_open_fds", "duckfly_calls_in_flight", "duckfly_call_bytes")
 }

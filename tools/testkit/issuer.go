@@ -21,7 +21,7 @@ const SecretPrefix = "canary-"
 // Issuer is a strict authorization server, at which the user always consents. It demands PKCE, and a
 // refresh token works once.
 type Issuer struct {
-	URL string
+	*httptest.Server
 
 	mu       sync.Mutex
 	options  IssuerOptions
@@ -46,9 +46,8 @@ type IssuerOptions struct {
 // NewIssuer starts an Issuer on loopback.
 func NewIssuer(t testing.TB) *Issuer {
 	i := &Issuer{grants: map[string]url.Values{}, scopes: map[string]string{}, requests: map[string][]url.Values{}}
-	server := httptest.NewServer(http.HandlerFunc(i.serve))
-	t.Cleanup(server.Close)
-	i.URL = server.URL
+	i.Server = httptest.NewServer(http.HandlerFunc(i.serve))
+	t.Cleanup(i.Close)
 	return i
 }
 

@@ -51,7 +51,8 @@ func (a *api) answer(w http.ResponseWriter, r *http.Request) {
 	id, _ := strconv.Atoi(r.PathValue("id"))
 	a.arrivals[id].Add(1)
 	w.Header().Set("Content-Type", "application/json")
-	switch control := http.NewResponseController(w); r.PathValue("behaviour") {
+	control := http.NewResponseController(w)
+	switch r.PathValue("behaviour") {
 	case "small":
 		fmt.Fprintf(w, `{"id":%d}`, id)
 	case "long":
