@@ -42,7 +42,9 @@ func TestNearPatternsFollowTheTools(t *testing.T) {
 func TestTheIndexAgreesWithTryingEveryTool(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	word := func() string { return pick("a", "A", "ab", "b_", "_c", "é", "É", "tag", "a b", "x:y") }
+	word := func() string {
+		return pick("a", "A", "ab", "b_", "_c", "é", "É", "e\u0301", "e", "tag", "a b", "x:y")
+	}
 	matched := 0
 	for range 200 {
 		var tools []*Tool
@@ -72,9 +74,9 @@ func TestTheIndexAgreesWithTryingEveryTool(t *testing.T) {
 	}
 }
 
-func TestAnExclusionIgnoresCaseInEveryForm(t *testing.T) {
-	tool := &Tool{Server: "shop", Name: "dropPet", Method: "DELETE", Path: "/pets", Tags: []string{"admin"}}
-	for _, pattern := range []string{"Tag:Admin", "SHOP__TAG: admin", "delete /Pets", "/PETS", "Shop__droppet", "DROP*"} {
+func TestAnExclusionIgnoresCaseAndTheFormOfAccentsInEveryForm(t *testing.T) {
+	tool := &Tool{Server: "shop", Name: "dropPet", Method: "DELETE", Path: "/pets", Tags: []string{"admin", "café"}}
+	for _, pattern := range []string{"Tag:Admin", "SHOP__TAG: admin", "delete /Pets", "/PETS", "Shop__droppet", "DROP*", "tag:CAFE\u0301"} {
 		if !tool.IsExcludedBy(pattern) {
 			t.Errorf("%s does not exclude the tool", pattern)
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // toolIndex finds out whether a pattern matches any tool, without trying every one. A large policy asks that
@@ -72,5 +74,5 @@ func (x *toolIndex) matchesAny(pattern string, matches func(*Tool, string) bool)
 	})
 }
 
-// foldCase gives one text for all that differ only in case.
-func foldCase(text string) string { return strings.ToLower(strings.ToUpper(text)) }
+// foldCase gives one text for all that differ only in case, or in how their accents are written.
+func foldCase(text string) string { return norm.NFD.String(strings.ToLower(strings.ToUpper(text))) }

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/tailscale/hujson"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/jsonc"
@@ -193,6 +194,10 @@ func (p *parser) alternatives(m member, kinds string) []string {
 	values := make([]string, len(elements))
 	for i, element := range elements {
 		values[i] = p.word(m.name, element, kinds)
+		// Identities are compared exactly, and issuers write an accent as a part of its letter. An escape is taken as meant.
+		if literal, _ := element.Value.(hujson.Literal); !norm.NFC.IsNormal(literal) {
+			p.fail(element.StartOffset, `a value of %.80q has an accent apart from its letter; type it again, or write it as in "e\u0301" if tokens have it so`, m.name)
+		}
 	}
 	return values
 }

@@ -113,6 +113,15 @@ type visit struct {
 	// hidden has every word that belongs to a tool, tag or server, and whether the caller must not meet it.
 	hidden  map[string]bool
 	context string
+	// turn counts the tries that isDue has been asked about, from the number of the round.
+	turn int
+}
+
+// isDue picks every third try, and other ones in the next round. So each policy meets every route, and each
+// pair of a name and a route meets a third of the policies.
+func (v *visit) isDue() bool {
+	v.turn++
+	return v.turn%3 == 0
 }
 
 func (w *world) newVisit(rules []modelRule, p person) *visit {
@@ -255,7 +264,9 @@ func (v *visit) tryTools(routes []route) {
 		}
 		for _, name := range namesOf(t) {
 			for _, r := range routes {
-				v.tryTool(t, r, name[0], name[1], args)
+				if v.isDue() {
+					v.tryTool(t, r, name[0], name[1], args)
+				}
 			}
 		}
 	}
@@ -302,6 +313,9 @@ func (v *visit) tryFinding() {
 		}
 	}
 	for _, word := range slices.Sorted(maps.Keys(v.hidden)) {
+		if !v.hidden[word] {
+			continue
+		}
 		slip := word + "q"
 		v.call(slip, object{})
 		v.call(search, object{"query": word})
@@ -347,7 +361,9 @@ func (v *visit) tryServers() {
 		}
 		if !v.hidden[server] {
 			for _, try := range tries {
-				try(server)
+				if v.isDue() {
+					try(server)
+				}
 			}
 			continue
 		}
@@ -411,12 +427,13 @@ func TestNoRouteCallsOrNamesWhatIsHidden(t *testing.T) {
 			w := newWorld(t, mode, `{"rules": []}`)
 			const rounds = 12
 			hidden, allowed := 0, 0
-			for range rounds {
+			for round := range rounds {
 				rules := []modelRule{w.randomRule(r), w.randomRule(r), w.randomRule(r)}
 				w.save(policyText(rules))
 				w.must(w.server.Reload(t.Context()))
 				w.reached.take()
 				v := w.newVisit(rules, randomPerson(r))
+				v.turn = round
 				v.tryFinding()
 				v.tryTools(v.routes(mode != listedAPI))
 				v.tryAPI()

@@ -39,7 +39,7 @@ func parseTOML(text []byte) (member, error) {
 	}
 	asJSON, err := json.Marshal(values, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err != nil {
-		return member{}, errors.New("a value is inf or nan; write a number")
+		return member{}, errors.New("a value is inf or nan, or tables nest too deeply")
 	}
 	root, err := jsonc.Parse(asJSON)
 	return member{value: root}, err

@@ -5,26 +5,38 @@ package glob
 import (
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Match reports whether the whole name fits the pattern. It does not allocate.
-func Match(pattern, name string) bool { return match(pattern, name, false) }
+func Match(pattern, name string) bool {
+	fits, _ := match(pattern, name, false)
+	return fits
+}
 
-// MatchFold is Match without regard to case.
-func MatchFold(pattern, name string) bool { return match(pattern, name, true) }
+// MatchFold is Match without regard to case, or to whether an accent is a part of its letter or follows it.
+func MatchFold(pattern, name string) bool {
+	fits, sawOnlyASCII := match(pattern, name, true)
+	if !fits && !sawOnlyASCII {
+		fits, _ = match(norm.NFC.String(pattern), norm.NFC.String(name), true)
+	}
+	return fits
+}
 
 // HasWildcard reports whether the pattern has a * or a ?.
 func HasWildcard(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
 
 // match goes back only to the latest *, so its time is at most the product of the two lengths.
-func match(pattern, name string, fold bool) bool {
+func match(pattern, name string, fold bool) (fitsWhole, sawOnlyASCII bool) {
+	sawOnlyASCII = true
 	var sawStar bool
 	var retryPattern, retryName string
 	for name != "" {
 		if pattern != "" && pattern[0] == '*' {
 			pattern = pattern[1:]
 			if pattern == "" {
-				return true
+				return true, sawOnlyASCII
 			}
 			sawStar, retryPattern, retryName = true, pattern, name
 			continue
@@ -35,6 +47,7 @@ func match(pattern, name string, fold bool) bool {
 		if wanted < utf8.RuneSelf && got < utf8.RuneSelf {
 			fits = wanted == got || fold && lowerASCII(wanted) == lowerASCII(got)
 		} else {
+			sawOnlyASCII = false
 			fits = pattern[:wantedSize] == name[:gotSize] || fold && strings.EqualFold(pattern[:wantedSize], name[:gotSize])
 		}
 		switch {
@@ -45,10 +58,10 @@ func match(pattern, name string, fold bool) bool {
 			retryName = retryName[size:]
 			pattern, name = retryPattern, retryName
 		default:
-			return false
+			return false, sawOnlyASCII
 		}
 	}
-	return strings.Trim(pattern, "*") == ""
+	return strings.Trim(pattern, "*") == "", sawOnlyASCII
 }
 
 func lowerASCII(c rune) rune {

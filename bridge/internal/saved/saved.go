@@ -74,10 +74,14 @@ func PathWithApps(path string) string { return strings.TrimSuffix(path, ".json")
 
 // Read returns the record in a file. If there is none, its error is fs.ErrNotExist.
 func Read(path string) (*Record, error) {
-	data, err := os.ReadFile(path)
+	data, err := atomicfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
+	return decode(data)
+}
+
+func decode(data []byte) (*Record, error) {
 	var f file
 	if json.Unmarshal(data, &f, exact()) != nil {
 		return nil, errors.New("the file is damaged")
@@ -91,10 +95,11 @@ func Read(path string) (*Record, error) {
 		if definitions == nil {
 			continue
 		}
-		r.Lists[kind], err = readEntries(kind, definitions)
+		entries, err := readEntries(kind, definitions)
 		if err != nil {
 			return nil, err
 		}
+		r.Lists[kind] = entries
 	}
 	if r.Lists[catalog.Tools] == nil {
 		return nil, errors.New("the file has no list of tools")

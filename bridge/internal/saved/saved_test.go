@@ -1,6 +1,8 @@
 package saved
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -49,4 +51,33 @@ func TestDefinitionsKeepTheirBytesAndACutFileIsRefused(t *testing.T) {
 			t.Errorf("a part of %s was accepted", data)
 		}
 	}
+}
+
+// A damaged file is refused, or its definitions are fit to be sent, and it can be updated and saved again.
+func FuzzDamagedFile(f *testing.F) {
+	f.Add([]byte(`{"version":1,"listedAt":"2027-01-01T00:00:00Z","lists":{"tool":[{"name":"a",
+		"inputSchema":{"n":1.50}}],"resource":[{"uri":"a://b"}]},"history":{"known":{"a":{"schema":"x"}},"changes":[{"tool":"a","change":"added"}]}}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		record, err := decode(data)
+		if err != nil {
+			return
+		}
+		for _, entries := range record.Lists {
+			for _, entry := range entries {
+				if text := entry.Definition(); text.Kind() != '{' || !json.Valid(text) || bytes.ContainsAny(text, "\r\n") {
+					t.Fatalf("a definition is %q", text)
+				}
+			}
+		}
+		tools := record.Lists[catalog.Tools]
+		record.History.Update(tools, time.Now())
+		record.ListedAt = time.Now()
+		saved, err := record.Encode()
+		if err == nil {
+			record, err = decode(saved)
+		}
+		if err != nil || len(record.History.Update(tools, time.Now())) > 0 {
+			t.Fatalf("saved again, it is %s: %v", saved, err)
+		}
+	})
 }
