@@ -5,6 +5,7 @@ package platforms_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -96,7 +97,7 @@ func childrenEndWithAKilledBridge(t *testing.T, p *platform) {
 func childGetsItsArguments(t *testing.T, p *platform) {
 	// A percent sign is missing, because Wine's cmd.exe does not read its escape as the real one does.
 	args := []string{"--", "", "two words", "a&b|c>d^e", `say "hi"`, `C:\folder\`, "Zoë", "$PATH", "!PATH!"}
-	for _, command := range []string{p.child, p.wrapper(t)} {
+	for _, command := range []string{p.child, p.wrapper} {
 		f := newFamily(t, command, args...)
 		bridge := p.stdio(t, "bridge", "--config", p.write(t, "mcp.json", f.config))
 		if got := f.awaitStart(bridge)[1:]; !slices.Equal(got, args) {
@@ -128,4 +129,14 @@ func togglesAndEdits(t *testing.T, p *platform) {
 
 	save(t, path, `{"mcpServers":{}}`)
 	f.awaitEnd()
+}
+
+// A server holds 4 MiB of kept replies in memory, and the rest in temporary files.
+func largeReplyIsKept(t *testing.T, p *platform) {
+	const size = 6 << 20
+	bridge, _ := startFamily(t, p)
+	var cut struct{ Result string }
+	text := bridge.Call("bridge__execute", fmt.Sprintf(`{"server":"family","tool":"fill","args":{"size":"%d"}}`, size)).Text()
+	must(t, json.Unmarshal([]byte(text), &cut))
+	want(t, bridge.Call("bridge__result", `{"result":"`+cut.Result+`","_jq":"length"}`), fmt.Sprintf(`"body":%d`, size))
 }

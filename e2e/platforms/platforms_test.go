@@ -25,9 +25,9 @@ type platform struct {
 	command func(program string, args ...string) *exec.Cmd
 	// path spells a path under shared as the platform does.
 	path func(string) string
-	// wrapper writes a script that passes its arguments to child, as npx does to Node.js, and returns its
-	// path. It is nil where there is no shell.
-	wrapper func(t *testing.T) string
+	// wrapper is a script that passes its arguments to child, as npx does to Node.js. Where there is no
+	// shell, it is child itself.
+	wrapper string
 }
 
 func TestNative(t *testing.T) { runCases(t, linux(t, "amd64")) }
@@ -54,6 +54,7 @@ func runCases(t *testing.T, p *platform) {
 		"children end with the bridge": childrenEndWithTheBridge,
 		"children of a killed bridge":  childrenEndWithAKilledBridge,
 		"child's arguments":            childGetsItsArguments,
+		"kept reply":                   largeReplyIsKept,
 		"toggles and edits":            togglesAndEdits,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -67,16 +68,15 @@ func linux(t *testing.T, goarch string) *platform {
 	p := &platform{shared: t.TempDir(), command: exec.Command, path: func(path string) string { return path }}
 	p.binary = p.build(t, "linux", goarch, "./cmd/duckfly-mcp")
 	p.child = p.build(t, "linux", goarch, "./e2e/platforms/child")
-	p.wrapper = func(t *testing.T) string {
-		return p.write(t, "wrapper", "#!/bin/sh\nexec '"+p.child+"' \"$@\"\n")
-	}
+	p.wrapper = p.child + ".sh"
+	save(t, p.wrapper, "#!/bin/sh\nexec \"${0%.sh}\" \"$@\"\n")
 	return p
 }
 
-// build builds a command in shared, and returns its path as the platform spells it.
+// build builds a command among the programs, and returns its path as the platform spells it.
 func (p *platform) build(t *testing.T, goos, goarch, command string) string {
 	t.Helper()
-	path := filepath.Join(p.folder(t), filepath.Base(command))
+	path := filepath.Join(p.programs(t), filepath.Base(command))
 	if goos == "windows" {
 		path += ".exe"
 	}
@@ -114,6 +114,13 @@ func (p *platform) folder(t *testing.T) string {
 	t.Helper()
 	folder, err := os.MkdirTemp(p.shared, "Zoë (x86) #")
 	must(t, err)
+	return folder
+}
+
+// programs is the folder under shared that holds the platform's programs.
+func (p *platform) programs(t *testing.T) string {
+	folder := filepath.Join(p.shared, "Program Files (x86)")
+	must(t, os.MkdirAll(folder, 0o755))
 	return folder
 }
 

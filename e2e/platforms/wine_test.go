@@ -20,13 +20,8 @@ func TestWindows(t *testing.T) {
 	}
 	p.binary = p.build(t, "windows", "amd64", "./cmd/duckfly-mcp")
 	p.child = p.build(t, "windows", "amd64", "./e2e/platforms/child")
-	p.wrapper = func(t *testing.T) string {
-		// cmd.exe does not read a script as UTF-8, so the child is named by a link beside the script.
-		folder := p.folder(t)
-		must(t, os.Link(strings.ReplaceAll(p.child[len("Z:"):], `\`, "/"), filepath.Join(folder, "child.exe")))
-		save(t, filepath.Join(folder, "wrapper.cmd"), "@\"%~dp0child.exe\" %*\r\n")
-		return p.path(filepath.Join(folder, "wrapper"))
-	}
+	save(t, filepath.Join(p.programs(t), "wrapper.cmd"), "@\"%~dp0child.exe\" %*\r\n")
+	p.wrapper = p.path(filepath.Join(p.programs(t), "wrapper")) // As for npx, users leave out the extension.
 	runCases(t, p)
 
 	t.Run("reading a file that is being replaced", func(t *testing.T) {
