@@ -13,6 +13,8 @@ builds:
     flags: [-trimpath]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post: sh deploy/mcpb/pack.sh "{{ .Path }}" {{ .Version }} {{ .Os }} {{ .Arch }}
 
 archives:
   - formats: [tar.gz]
@@ -38,6 +40,13 @@ nfpms:
 
 checksum:
   name_template: checksums.txt
+  extra_files:
+    - glob: dist/*.mcpb
+
+release:
+  prerelease: auto # A tag such as v1.2.3-rc.1 is one.
+  extra_files:
+    - glob: dist/*.mcpb
 
 snapshot:
   # The "g" keeps a hash of digits that starts with 0 a valid version for npm.

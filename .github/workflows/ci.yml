@@ -11,7 +11,7 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
@@ -20,9 +20,13 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          # go.mod names the oldest Go that works. This is its newest patch.
+          go-version: "1.26"
+          check-latest: true
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      # The tests of arm64 and of the image need user namespaces, which Ubuntu restricts.
+      - run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       # This runner is not root, and lacks the published documents that some tests read.
       - run: .ci/run --allow-skips

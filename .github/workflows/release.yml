@@ -24,7 +24,9 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          # go.mod names the oldest Go that works. This is its newest patch.
+          go-version: "1.26"
+          check-latest: true
       - uses: actions/setup-node@v5
         with:
           node-version: 24

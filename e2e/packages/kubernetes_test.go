@@ -41,7 +41,8 @@ func TestKubernetesExampleServes(t *testing.T) {
 		t.Errorf("a caller without the token got %d", refused.StatusCode)
 	}
 	client.Header.Set("Authorization", "Bearer from-the-secret")
-	if client.Initialize("{}"); client.Header.Get("Mcp-Session-Id") != "" {
+	client.Initialize("{}")
+	if client.Header.Get("Mcp-Session-Id") != "" {
 		t.Error("a replica issued a session")
 	}
 }

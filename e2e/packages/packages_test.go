@@ -48,9 +48,10 @@ func TestEachWayOfInstalling(t *testing.T) {
 	run(t, clone, "node", "npm/pack.mjs")
 
 	dist := filepath.Join(clone, "dist")
-	if checked := run(t, dist, "sha256sum", "--check", "checksums.txt"); strings.Count(checked, ": OK") != 8 {
-		t.Errorf("want six archives and two .deb files:\n%s", checked)
+	if checked := run(t, dist, "sha256sum", "--check", "checksums.txt"); strings.Count(checked, ": OK") != 14 {
+		t.Errorf("want six archives, six bundles and two .deb files:\n%s", checked)
 	}
+	t.Run("bundles", func(t *testing.T) { checkBundles(t, dist, commit) })
 	run(t, installed, "tar", "-xzf", only(t, dist, "*_linux_"+runtime.GOARCH+".tar.gz"))
 	run(t, installed, "dpkg-deb", "--extract", only(t, dist, "*_"+runtime.GOARCH+".deb"), "deb")
 	run(t, installed, "npm", "install", "--offline", "--ignore-scripts", "--global", "--prefix", "npm", "--cache", t.TempDir(), only(t, dist, "*.tgz"))
