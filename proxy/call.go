@@ -6,16 +6,12 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/credential"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/backoff"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
-	"github.com/duckfly-mcp/duckfly-mcp/proxy/internal/request"
 )
 
 var (
@@ -42,7 +38,7 @@ type exchange struct {
 
 func (t *tool) call(ctx context.Context, req *catalog.Request) (catalog.Result, error) {
 	x := &exchange{plan: t.plan.get(t.newPlan), req: req}
-	if err := cmp.Or(x.build(&x.out, req.Arguments), x.checkHiddenPaths(), x.turnPage(), x.out.checkMarker(), req.Reserve(len(x.out.body))); err != nil {
+	if err := x.prepare(); err != nil {
 		return catalog.Failure("%s: %v\nNothing was sent.", t.name, err), nil
 	}
 	defer x.out.pooled.Release()
@@ -61,6 +57,14 @@ func (t *tool) call(ctx context.Context, req *catalog.Request) (catalog.Result, 
 			return result, nil
 		}
 	}
+}
+
+// prepare builds the request, and checks that it may be sent.
+func (x *exchange) prepare() error {
+	if err := x.build(&x.out, x.req.Arguments); err != nil {
+		return err
+	}
+	return cmp.Or(x.checkHiddenPaths(), x.turnPage(), x.out.checkMarker(), x.req.Reserve(len(x.out.body)))
 }
 
 // try sends the request, with a timeout of its own. If the request is to be repeated, try waits
@@ -146,40 +150,4 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 		}
 		resp.Body.Close()
 	}
-}
-
-// follow turns the request into the one that resp redirects it to, if that may be followed.
-func (x *exchange) follow(resp *http.Response) bool {
-	if !httpclient.IsRedirect(resp.StatusCode) {
-		return false
-	}
-	target, err := resp.Location()
-	if err != nil {
-		return false
-	}
-	method, err := httpclient.Redirects{}.Next(resp.Request, resp.StatusCode, target, x.redirects)
-	if err != nil {
-		x.notFollowed = errors.Unwrap(err)
-		return false
-	}
-	o := &x.out
-	if method != o.method || resp.StatusCode == http.StatusSeeOther {
-		o.header, o.ownsHeader = o.header.Clone(), true
-		o.header.Del("Content-Type")
-		o.method, o.body, o.files = method, nil, nil
-	}
-	// The configured part of the query replaces whatever the API echoed of it.
-	configured := request.PairNames(x.access.Query, "&")
-	query := strings.Join(slices.DeleteFunc(strings.Split(target.RawQuery, "&"), func(pair string) bool {
-		return slices.ContainsFunc(request.PairNames(pair, "&"), func(name string) bool { return slices.Contains(configured, name) })
-	}), "&")
-	query = string(request.EscapeExcept(nil, []byte(query), "/?:@!$&'()*+,;=%[]"))
-	o.url = url.URL{Scheme: o.url.Scheme, Host: o.url.Host, Path: target.Path, RawPath: target.RawPath, RawQuery: joinNonEmpty("&", query, x.access.Query)}
-	shown := joinNonEmpty("?", httpclient.Origin(&o.url)+o.url.EscapedPath(), joinNonEmpty("&", query, x.access.ShownQuery))
-	if rest, found := strings.CutPrefix(shown, x.prefix); found {
-		shown = x.shownPrefix + rest
-	}
-	o.shown = x.auth.URLSecrets().URL(shown)
-	x.redirects++
-	return true
 }

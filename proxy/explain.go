@@ -98,6 +98,7 @@ func (x *exchange) hiddenFailure(ctx context.Context, r *reply) string {
 	case isRedirect && (isWrite || errors.Is(x.notFollowed, httpclient.ErrMethodChange)):
 		return fmt.Sprintf("The API answered %d %s, and did not do the write.", r.StatusCode, http.StatusText(r.StatusCode))
 	case r.StatusCode/100 != 2 || !x.gotWebPage(r):
+		return ""
 	case isWrite:
 		return "The reply is a web page and not the API's answer, so the write may not have been done; " + checkFirst
 	case x.redirects > 0 && x.promisesJSON():
@@ -162,8 +163,6 @@ func (x *exchange) statusAdvice(ctx context.Context, r *reply) string {
 		return joinNonEmpty(" ", fmt.Sprintf("A web page answered in place of the API. Check that %s has the API's host and prefix, such as /v1, and whether a login is needed.", p.name("upstream")), p.prefixHint(x.tool.op))
 	case status == http.StatusNotFound:
 		return p.prefixHint(x.tool.op)
-	case status/100 == 2 && !p.succeeded.Load():
-		p.succeeded.Store(true)
 	}
 	return ""
 }

@@ -34,7 +34,7 @@ func (p *Proxy) namesFor(names func([]*tool) []string) func(*catalog.Request) []
 
 // checkHiddenPaths refuses a request whose path values spell the path of a tool that the caller lacks.
 func (x *exchange) checkHiddenPaths() error {
-	if isBuilt := x.out.url.Host != ""; x.req.Hides == nil || !isBuilt {
+	if x.req.Hides == nil {
 		return nil
 	}
 	pathsOf := func(keep func(name string) bool) *regexp.Regexp {
@@ -49,7 +49,7 @@ func (x *exchange) checkHiddenPaths() error {
 	// Nearly every path is no other tool's, which one expression tells for all callers.
 	others := x.otherPaths.get(func() *regexp.Regexp { return pathsOf(func(string) bool { return true }) })
 	path := strings.TrimPrefix(x.out.url.RawPath, prefix(x.base))
-	if isOwn := request.CheckPath(path, others) == nil; isOwn {
+	if request.CheckPath(path, others) == nil {
 		return nil
 	}
 	return request.CheckPath(path, pathsOf(x.req.Hides))

@@ -16,7 +16,7 @@ import (
 // call has one. The origin, the method and the body stay, since that URL is the API's data and may name
 // an internal host.
 func (x *exchange) turnPage() error {
-	if isBuilt := x.out.url.Host != ""; x.req.PageURL == "" || !isBuilt {
+	if x.req.PageURL == "" {
 		return nil
 	}
 	next, err := x.out.url.Parse(x.req.PageURL)
@@ -58,7 +58,7 @@ func (x *exchange) pageQuery(query string) string {
 	pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
 		return slices.ContainsFunc(request.PairNames(pair, ";"), isReserved)
 	})
-	return joinNonEmpty("&", fixed, string(request.EscapeExcept(nil, []byte(strings.Join(pairs, "&")), "/?:@!$&'()*+,;=%[]")))
+	return joinNonEmpty("&", fixed, joinQuery(pairs))
 }
 
 // mayReachOther reports whether a request with this tool's method may reach another operation. One that is a

@@ -23,6 +23,8 @@ func (x *exchange) result(ctx context.Context, r *reply) catalog.Result {
 	secrets := x.auth.Secrets()
 	if r.StatusCode/100 != 2 || failure != "" {
 		secrets = x.auth.ErrorSecrets()
+	} else if p := x.tool.proxy; !p.succeeded.Load() && !x.gotWebPage(r) {
+		p.succeeded.Store(true)
 	}
 	head, hidInHeader := x.appendHead(make([]byte, 0, usualHead), r.Response)
 

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -97,7 +96,7 @@ func (c *call) subject() (string, bool) {
 
 func unsupportedRevision(requested string) *jsonrpc.Error {
 	failure := jsonrpc.Errorf(jsonrpc.UnsupportedVersion, "unsupported protocol version %.40q; use one of %s", requested, strings.Join(mcp.ValidProtocolVersions, ", "))
-	failure.Data = encode(struct {
+	failure.Data = rawjson.Marshal(struct {
 		Supported []string `json:"supported"`
 		Requested string   `json:"requested"`
 	}{mcp.ValidProtocolVersions, requested})
@@ -121,7 +120,7 @@ func (c *call) initialize() reply {
 	}
 	s, revision := c.server, mcp.NegotiateLegacyVersion(requested)
 	c.from.session.agree(func(a *agreement) { a.revision, a.capabilities = revision, bytes.Clone(capabilities) })
-	return c.succeed(encode(struct {
+	return c.succeed(rawjson.Marshal(struct {
 		ProtocolVersion string         `json:"protocolVersion"`
 		Capabilities    jsontext.Value `json:"capabilities"`
 		ServerInfo      implementation `json:"serverInfo"`
@@ -131,7 +130,7 @@ func (c *call) initialize() reply {
 
 func (c *call) discover() reply {
 	s := c.server
-	return succeeded(c.message.ID, completeMember+","+s.cacheMembers(), encode(struct {
+	return succeeded(c.message.ID, completeMember+","+s.cacheMembers(), rawjson.Marshal(struct {
 		SupportedVersions []string                  `json:"supportedVersions"`
 		Capabilities      jsontext.Value            `json:"capabilities"`
 		Instructions      string                    `json:"instructions,omitempty"`
@@ -152,13 +151,4 @@ func (s *Server) capabilities() jsontext.Value {
 			`"resources":{"listChanged":true},"completions":{},"logging":{}}`)
 	}
 	return jsontext.Value(`{"tools":{},"prompts":{},"resources":{},"completions":{},"logging":{}}`)
-}
-
-// encode is for the package's own types, which always have a JSON form.
-func encode[T any](value T) []byte {
-	data, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		panic(err)
-	}
-	return data
 }

@@ -147,7 +147,7 @@ func (c *call) listen() reply {
 	}
 	// The acknowledgement comes first, yet no event after it may be missed.
 	acknowledge := sync.OnceFunc(func() {
-		c.Notify("notifications/subscriptions/acknowledged", tagged(rawjson.With(nil, "notifications", encode(filter))))
+		c.Notify("notifications/subscriptions/acknowledged", tagged(rawjson.With(nil, "notifications", rawjson.Marshal(filter))))
 	})
 	wanted := map[string]bool{catalog.ToolsChanged: filter.Tools, catalog.PromptsChanged: filter.Prompts, catalog.ResourcesChanged: filter.Resources}
 	stopWatching := source.Watch(func(event catalog.Event) {

@@ -64,7 +64,8 @@ func ReadAll(r io.Reader, expected int64, limit int, reserve func(bytes int) err
 	b, err := readUpTo(r, int(expected), limit, reserve)
 	if err == nil && len(b.Bytes) == limit { // growing for one more byte would double the buffer
 		var more int64
-		if more, err = io.Copy(io.Discard, io.LimitReader(r, 1)); more > 0 {
+		more, err = io.Copy(io.Discard, io.LimitReader(r, 1))
+		if more > 0 {
 			err = ErrTooLong
 		}
 	}
@@ -88,7 +89,8 @@ func nextRoom(read, expected, limit int) int {
 
 // readUpTo returns its buffer even with an error.
 func readUpTo(r io.Reader, expected, limit int, reserve func(bytes int) error) (b *Buffer, err error) {
-	for room, done := nextRoom(0, expected, limit), false; room > 0 && !done && err == nil; room = nextRoom(len(b.Bytes), expected, limit) {
+	for read, done := 0, false; read < limit && !done && err == nil; read = len(b.Bytes) {
+		room := nextRoom(read, expected, limit)
 		if reserve != nil {
 			if err := reserve(room); err != nil {
 				return b, err
