@@ -91,6 +91,11 @@ func wantServed(t *testing.T, got, want [][]byte) {
 func TestServesWhatItsSourceDoes(t *testing.T) {
 	sameServed(t, load(t, source))
 	sameServed(t, load(t, version2Source))
+	sameServed(t, must(spec.Parse([]byte(`openapi: 3.2.0
+paths: {/a: {get: {}}}
+components: {securitySchemes: {o: {type: oauth2, flows: {
+  authorizationCode: {authorizationUrl: /authorize, tokenUrl: /token, refreshUrl: /refresh, scopes: {read: ""}},
+  deviceAuthorization: {deviceAuthorizationUrl: /device, tokenUrl: /token}, password: {tokenUrl: /password}}}}}`)))(t))
 }
 
 func TestSamplesServeWhatTheirSourcesDo(t *testing.T) {

@@ -41,6 +41,9 @@ func TestAMarkSurvivesReferencesAndRepeats(t *testing.T) {
   /b: {$ref: "#/components/pathItems/Open", x-mcp: false}
   /c: {get: {x-mcp: false}}
   /c: {get: {}}
+  /d: {get: {x-mcp: false}, GET: {}}
+  /e: {$ref: "#/components/pathItems/Open", get: {x-mcp: false}, get: {}}
 components: {pathItems: {Hidden: {x-mcp: false, get: {}}, Open: {get: {}}}}`)
-	wantJSON(t, api.Operations, `[{method: GET, path: /a, hidden: true}, {method: GET, path: /b, hidden: true}, {method: GET, path: /c, hidden: true}]`)
+	wantJSON(t, api.Operations, `[{method: GET, path: /a, hidden: true}, {method: GET, path: /b, hidden: true}, {method: GET, path: /c, hidden: true},
+  {method: GET, path: /d, hidden: true}, {method: GET, path: /e, hidden: true}]`)
 }

@@ -110,22 +110,27 @@ func (d *document) operations(items []pathItem) []*Operation {
 
 // expandAnyMethod replaces an anyMethod by each usual method that has no operation of its own.
 func expandAnyMethod(operations []rawOperation) []rawOperation {
-	indexOf := func(method string) int {
-		return slices.IndexFunc(operations, func(op rawOperation) bool { return op.method == method })
-	}
-	at := indexOf(anyMethod)
-	if at < 0 {
+	if !hasMethod(operations, anyMethod) {
 		return operations
 	}
-	var expanded []rawOperation
-	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
-		if indexOf(method) < 0 {
-			op := operations[at]
-			op.method, op.ofAny = method, true
-			expanded = append(expanded, op)
+	var all []rawOperation
+	for _, op := range operations {
+		if op.method != anyMethod {
+			all = append(all, op)
+			continue
+		}
+		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
+			if !hasMethod(operations, method) {
+				op.method, op.ofAny = method, true
+				all = append(all, op)
+			}
 		}
 	}
-	return slices.Replace(operations, at, at+1, expanded...)
+	return all
+}
+
+func hasMethod(operations []rawOperation, method string) bool {
+	return slices.ContainsFunc(operations, func(op rawOperation) bool { return op.method == method })
 }
 
 // withLinkedPaths replaces a "$ref" among the paths by the paths that it points to.
@@ -154,13 +159,25 @@ func (d *document) linkPathItem(item *pathItem) error {
 		}
 		link = scanPathItem(rawjson.NewReader(target.raw), item.key, target.place)
 		item.fields = slices.Concat(link.fields, item.fields)
-		item.operations = slices.Concat(link.operations, item.operations)
+		item.operations = withOverrides(link.operations, item.operations)
 	}
-	item.operations = lastOfEach(item.operations, func(op rawOperation) string { return op.method })
 	if !rawjson.IsObject(item.raw) && !item.absent() {
 		return errors.New("the path item is not an object")
 	}
 	return nil
+}
+
+// withOverrides returns the linked operations, each replaced by the path item's own of that method, and then its others.
+func withOverrides(linked, own []rawOperation) []rawOperation {
+	var all []rawOperation
+	for _, op := range linked {
+		if i := slices.IndexFunc(own, func(other rawOperation) bool { return other.method == op.method }); i >= 0 {
+			op = own[i]
+			own = slices.Delete(own, i, i+1)
+		}
+		all = append(all, op)
+	}
+	return append(all, own...)
 }
 
 func (d *document) operation(item pathItem, raw rawOperation) (*Operation, error) {

@@ -69,7 +69,7 @@ func TestOverlayReachesOperationsBehindReferences(t *testing.T) {
   /operation: {delete: {$ref: 'parts/item.yaml#/delete'}}
   /component: {$ref: '#/components/pathItems/C'}
 components: {pathItems: {C: {delete: {}, put: {}}}}`,
-		"parts/item.yaml": "delete: {operationId: drop, requestBody: {content: {text/plain: {schema: {$ref: text.yaml}}}}}",
+		"parts/item.yaml": "delete: {operationId: drop, requestBody: {content: {text/plain: {schema: {allOf: [{$ref: text.yaml}]}}}}}",
 		"parts/text.yaml": "type: string",
 	})
 	original := load(t, filepath.Join(dir, "api.yaml"), Options{})

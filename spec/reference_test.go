@@ -200,3 +200,14 @@ func TestDamageInALinkedFileIsReported(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"api.yaml": withSchema("{$ref: pet.yaml}"), "pet.yaml": "type: string\nenum: [caf\xe9]"})
 	wantWarnings(t, load(t, filepath.Join(dir, "api.yaml"), Options{}), "pet.yaml line 2: it is not valid UTF-8")
 }
+
+func TestAFetchedDocumentThatLostAFileIsNoSuccessor(t *testing.T) {
+	site := &siteInMemory{files: map[string]string{"/api.yaml": withSchema("{allOf: [{$ref: pet.yaml}, {$ref: never.yaml}]}"), "/pet.yaml": "type: string"}}
+	read := func() *API { return load(t, "http://127.0.0.1:1/api.yaml", Options{Transport: site}) }
+	first := read()
+	if err := read().CheckAgainst(first); err != nil {
+		t.Errorf("a file that was always missing gives %v", err)
+	}
+	delete(site.files, "/pet.yaml")
+	wantError(t, read().CheckAgainst(first), "pet.yaml: the server answered 404")
+}

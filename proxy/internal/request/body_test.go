@@ -62,7 +62,7 @@ func TestMediaTypeIsChosenOrAskedFor(t *testing.T) {
 			o.sends("{"+c.args+"}", "/x "+c.want)
 		}
 	}
-	withBody(t, "post", "text/plain; charset=ISO-8859-1: {}").refuses(`{"body":"語"}`, "charset ISO-8859-1")
+	withBody(t, "post", "text/plain; charset=ISO-8859-1: {}").refuses(`{"body":"€"}`, "charset ISO-8859-1")
 	withBody(t, "post", "text/csv: {}").refuses(`{"body":[[1,2]]}`, "must be a string")
 	withBody(t, "post", "application/json: {}, text/json: {}, application/*+json: {}").shows("!Content-Type")
 	withBody(t, "post", "application/jsonl: {itemSchema: {properties: {level: {}}}}").shows(`"type":"array"`, "level")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
@@ -67,6 +68,9 @@ func inCharset(text []byte, mediaType string) ([]byte, error) {
 		return text, nil
 	}
 	charset, err := htmlindex.Get(name)
+	if strings.EqualFold(name, "iso-8859-1") { // Browsers take that name for Windows-1252, and servers do not.
+		charset = charmap.ISO8859_1
+	}
 	if err == nil {
 		text, err = charset.NewEncoder().Bytes(text)
 	}
