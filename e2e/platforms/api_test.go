@@ -89,8 +89,8 @@ func filesAreSavedAndSent(t *testing.T, p *platform) {
 
 // The command is a script, as gcloud and az are on Windows.
 func credentialCommand(t *testing.T, p *platform) {
-	api := startAPI(t, func(r *http.Request) bool { return r.Header.Get("X-Key") == `["two words","a\u0026b"]` })
-	command := fmt.Sprintf(`user="%s" "two words" a&b`, p.wrapper)
+	api := startAPI(t, func(r *http.Request) bool { return r.Header.Get("X-Key") == `["two words","a\u0026b","C:\\d"]` })
+	command := fmt.Sprintf(`user="%s" "two words" a&b 'C:\d'`, p.wrapper)
 	server := p.stdio(t, "--spec", p.write(t, "api.json", document(keyScheme)), "--upstream", api, "--credential-command", command)
 	want(t, server.Call("send", "{}"), `"status":200`)
 }

@@ -193,10 +193,16 @@ func ByScheme(into *map[string]string, placeholder string) Func {
 
 // SplitCommand splits a command line into words as a shell would, but expands nothing. There is at least one.
 func SplitCommand(line string) ([]string, error) {
-	if filepath.Separator == '\\' { // In a path on Windows, a backslash escapes nothing.
-		line = strings.ReplaceAll(line, `\`, `\\`)
+	// On Windows a backslash escapes nothing. It is hidden as a NUL, which no command line can hold.
+	if filepath.Separator == '\\' {
+		line = strings.ReplaceAll(line, `\`, "\x00")
 	}
 	words, err := shellquote.Split(line)
+	if filepath.Separator == '\\' {
+		for i, word := range words {
+			words[i] = strings.ReplaceAll(word, "\x00", `\`)
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, errors.New("has a quote that is not closed")
