@@ -31,7 +31,7 @@ server.on("error", (error) => fail(`cannot start ${binary}: ${error.message}`));
 
 // If this process is killed outright, the pipe closes and the shell stops the server.
 // On Windows, Node's children end with it anyway.
-const minder =
+const watchdog =
   windows || !server.pid
     ? undefined
     : spawn("/bin/sh", ["-c", `read _; kill ${server.pid}`], { stdio: ["pipe", "ignore", "ignore"], detached: true });
@@ -42,6 +42,6 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
 }
 
 server.on("exit", (code, signal) => {
-  minder?.kill("SIGKILL");
+  watchdog?.kill("SIGKILL");
   process.exit(code ?? 128 + constants.signals[signal]);
 });

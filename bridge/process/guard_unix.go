@@ -35,7 +35,7 @@ func (g *guard) start(cmd *exec.Cmd) (*tree, error) {
 		g.unregister(t)
 		return nil, err
 	}
-	_ = g.register(t, cmd.Process.Pid) // a watchdog lost just now is replaced at the next start
+	_ = g.register(t, cmd.Process.Pid) // If the watchdog cannot be replaced now, the next start tries again.
 	return t, nil
 }
 
@@ -45,7 +45,8 @@ func (g *guard) register(t *tree, leader int) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.trees == nil {
-		g.trees, g.table.since = map[*tree]struct{}{}, ownStart()
+		g.trees = map[*tree]struct{}{}
+		g.table.since = ownStart()
 	}
 	t.leader = leader
 	g.trees[t] = struct{}{}

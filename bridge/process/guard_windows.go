@@ -77,7 +77,8 @@ func resume(pid uint32) error {
 	}
 	defer windows.CloseHandle(threads)
 	entry := windows.ThreadEntry32{Size: uint32(unsafe.Sizeof(windows.ThreadEntry32{}))}
-	for err = windows.Thread32First(threads, &entry); err == nil && entry.OwnerProcessID != pid; {
+	err = windows.Thread32First(threads, &entry)
+	for err == nil && entry.OwnerProcessID != pid {
 		err = windows.Thread32Next(threads, &entry)
 	}
 	if err != nil {
@@ -105,7 +106,7 @@ func (t *tree) end() {
 // awaitExit leaves the waiting to os.Process.Wait.
 func awaitExit(int) {}
 
-// newPipe returns our end and the child's. It is a named pipe because an anonymous one knows no deadlines.
+// newPipe returns our end and the child's. It is a named pipe because an anonymous one does not support deadlines.
 func newPipe(toChild bool) (ours, theirs *os.File, err error) {
 	const bufferBytes = 64 << 10
 	name := `\\.\pipe\duckfly-mcp-` + rand.Text()

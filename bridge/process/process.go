@@ -2,23 +2,15 @@ package process
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
-const (
-	// stopGrace is how long a child gets to act on a closed stdin, and then on being
-	// terminated. Both fit in the 2 s that MCP clients give a server to exit.
-	stopGrace = 750 * time.Millisecond
-	// lingerTime is how long a dead child's pipe may be silent before it counts as ended.
-	lingerTime = 100 * time.Millisecond
-	// lingerBytes is more than a pipe holds, so whatever follows was written by another process.
-	lingerBytes = 2 << 20
-)
+// stopGrace is how long a child gets to act on a closed stdin, and then on being
+// terminated. Both fit in the 2 s that MCP clients give a server to exit.
+const stopGrace = 750 * time.Millisecond
 
 // Process is a running child, with everything that it starts.
 type Process struct {
@@ -86,42 +78,4 @@ func (p *Process) Stop() {
 		<-p.done
 		_ = p.stdout.file.Close()
 	})
-}
-
-// output is a pipe from the child that ends when the child does, whoever else holds it.
-type output struct {
-	file     *os.File
-	finished atomic.Bool
-	// lingered counts the bytes read since finish.
-	lingered int
-}
-
-// finish says that the child is dead, and wakes a blocked Read.
-func (o *output) finish() {
-	o.finished.Store(true)
-	_ = o.file.SetReadDeadline(time.Now().Add(lingerTime))
-}
-
-func (o *output) Read(b []byte) (int, error) {
-	// A deadline can pass before a busy machine even tries the read, so only a second timeout counts.
-	for silences := 0; silences < 2 && o.lingered < lingerBytes; silences++ {
-		finished := o.finished.Load()
-		if finished {
-			_ = o.file.SetReadDeadline(time.Now().Add(lingerTime))
-		}
-		n, err := o.file.Read(b)
-		if finished {
-			o.lingered += n
-			if n < len(b) {
-				o.lingered += lingerBytes / 8 // Emptying the pipe counts extra, so that a slow writer reaches the limit too.
-			}
-		}
-		if errors.Is(err, os.ErrClosed) {
-			break
-		}
-		if !errors.Is(err, os.ErrDeadlineExceeded) {
-			return n, err
-		}
-	}
-	return 0, io.EOF
 }

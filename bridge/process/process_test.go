@@ -141,26 +141,26 @@ func TestWriteToAChildThatDoesNotRead(t *testing.T) {
 	}
 }
 
-func TestOutputEndsWhileAStrangerHoldsIt(t *testing.T) {
+func TestOutputEndsWhileAnotherProcessHoldsIt(t *testing.T) {
 	t.Parallel()
-	for _, chatty := range []bool{false, true} {
+	for _, keepsWriting := range []bool{false, true} {
 		r, w, err := os.Pipe()
 		must(t, err)
-		fmt.Fprint(w, "last words")
-		var stranger sync.WaitGroup
-		stranger.Go(func() {
-			for more := chatty; more; {
+		fmt.Fprint(w, "last line")
+		var writer sync.WaitGroup
+		writer.Go(func() {
+			for more := keepsWriting; more; {
 				_, err := fmt.Fprint(w, ".")
 				more = err == nil
 			}
 		})
 		o := output{file: r}
 		o.finish()
-		if got := readAll(t, &o); !strings.HasPrefix(got, "last words") {
+		if got := readAll(t, &o); !strings.HasPrefix(got, "last line") {
 			t.Errorf("got %q", got)
 		}
 		closeAll([]*os.File{r, w})
-		stranger.Wait()
+		writer.Wait()
 	}
 }
 

@@ -36,8 +36,8 @@ func listProcesses(since int64) []processInfo {
 	names, _ := dir.Readdirnames(0)
 	var all []processInfo
 	for _, name := range names {
-		if r, ok := readStat(name); ok {
-			all = append(all, r)
+		if info, ok := readStat(name); ok {
+			all = append(all, info)
 		}
 	}
 	all = candidates(all, since)
@@ -49,8 +49,8 @@ func listProcesses(since int64) []processInfo {
 }
 
 func ownStart() int64 {
-	r, _ := readStat(strconv.Itoa(os.Getpid()))
-	return r.started
+	info, _ := readStat(strconv.Itoa(os.Getpid()))
+	return info.started
 }
 
 // readStat reads /proc/PID/stat, as proc(5) lays it out.

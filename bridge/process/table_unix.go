@@ -49,8 +49,8 @@ func (t *processTable) list() listing {
 	if !t.listedAt.After(asked) {
 		t.listedAt = time.Now()
 		t.last = listing{processes: listProcesses(t.since), children: map[int][]processInfo{}}
-		for _, r := range t.last.processes {
-			t.last.children[r.parent] = append(t.last.children[r.parent], r)
+		for _, info := range t.last.processes {
+			t.last.children[info.parent] = append(t.last.children[info.parent], info)
 		}
 	}
 	return t.last
@@ -71,12 +71,12 @@ func markIn(environ []byte) string {
 // session leader began before since.
 func candidates(all []processInfo, since int64) []processInfo {
 	started := make(map[int]int64, len(all))
-	for _, r := range all {
-		started[r.pid] = r.started
+	for _, info := range all {
+		started[info.pid] = info.started
 	}
 	self := os.Getpid()
-	return slices.DeleteFunc(all, func(r processInfo) bool {
-		leaderStarted, led := started[r.session]
-		return r.pid == self || r.started < since || led && leaderStarted < since
+	return slices.DeleteFunc(all, func(info processInfo) bool {
+		leaderStarted, hasLeader := started[info.session]
+		return info.pid == self || info.started < since || hasLeader && leaderStarted < since
 	})
 }

@@ -123,7 +123,7 @@ func TestNothingOutlivesAKilledBridge(t *testing.T) {
 	for name, c := range map[string]struct {
 		roles []string
 		count int // with the watchdogs
-		sign  int
+		sign  int // -1 kills the bridge's process group
 	}{
 		"after losing a watchdog": {[]string{"bridge", "family"}, familySize + 1, 1},
 		"the process":             {[]string{"bridge", "family", "-"}, familySize + 1, 1},
@@ -136,7 +136,10 @@ func TestNothingOutlivesAKilledBridge(t *testing.T) {
 			bridge.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			out, _ := bridge.StdoutPipe()
 			must(t, bridge.Start())
-			t.Cleanup(func() { _, _ = bridge.Process.Kill(), bridge.Wait() })
+			t.Cleanup(func() {
+				_ = bridge.Process.Kill()
+				_ = bridge.Wait()
+			})
 			pids := readPIDs(t, out, c.count)
 			must(t, syscall.Kill(c.sign*bridge.Process.Pid, syscall.SIGKILL))
 			testkit.Eventually(t, "every process to end", func() bool { return len(living(pids)) == 0 })

@@ -37,15 +37,15 @@ func (t *tree) members() []processInfo {
 	all := t.guard.table.list()
 	var members []processInfo
 	found := map[identity]bool{}
-	add := func(r processInfo) {
-		if !found[r.identity] {
-			found[r.identity] = true
-			members = append(members, r)
+	add := func(info processInfo) {
+		if !found[info.identity] {
+			found[info.identity] = true
+			members = append(members, info)
 		}
 	}
-	for _, r := range all.processes {
-		if r.mark == t.mark || t.known[r.identity] || t.leader > 0 && (r.group == t.leader || r.session == t.leader) {
-			add(r)
+	for _, info := range all.processes {
+		if info.mark == t.mark || t.known[info.identity] || t.leader > 0 && (info.group == t.leader || info.session == t.leader) {
+			add(info)
 		}
 	}
 	for i := 0; i < len(members); i++ { //nolint:intrange // members grows on the way
@@ -84,9 +84,9 @@ func (t *tree) signal(sig syscall.Signal) bool {
 	if t.leader > 0 {
 		_ = syscall.Kill(-t.leader, sig) // This reaches the whole group at once, even a process that has just been forked.
 	}
-	for _, r := range members {
-		if t.leader == 0 || r.group != t.leader {
-			_ = syscall.Kill(r.pid, sig)
+	for _, info := range members {
+		if t.leader == 0 || info.group != t.leader {
+			_ = syscall.Kill(info.pid, sig)
 		}
 	}
 	return len(members) > 0

@@ -24,9 +24,11 @@ func init() { watchdogJob.Main(runWatchdog) }
 // watchdogMark is the mark of every watchdog, and of no tree.
 const watchdogMark = "watchdog"
 
+// released stands in place of a leader to take a tree off the watchdog's list.
+const released = -1
+
 // watchdog is a worker that ends our children when we die. It reads "MARK LEADER" lines from a pipe
 // that only we hold, and ends those trees when the pipe closes, which happens even after kill -9.
-// A leader of -1 takes a tree off its list.
 type watchdog struct {
 	cmd  *exec.Cmd
 	pipe io.WriteCloser
@@ -56,7 +58,7 @@ func (w *watchdog) watch(t *tree) error {
 	return err
 }
 
-func (w *watchdog) release(t *tree) { _, _ = fmt.Fprintln(w.pipe, t.mark, -1) }
+func (w *watchdog) release(t *tree) { _, _ = fmt.Fprintln(w.pipe, t.mark, released) }
 
 func (w *watchdog) kill() {
 	_ = w.cmd.Process.Kill()
@@ -66,23 +68,30 @@ func (w *watchdog) kill() {
 // runWatchdog is the watchdog's own side. Its one argument is processTable.since.
 func runWatchdog(args []string) {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
-	leaders := map[string]int{}
-	for lines := bufio.NewReader(os.Stdin); ; {
-		var mark string
-		var leader int
-		if _, err := fmt.Fscanln(lines, &mark, &leader); err != nil {
-			break
-		}
-		leaders[mark] = leader
-		if leader < 0 {
-			delete(leaders, mark)
-		}
-	}
+	leaders := readLeaders(bufio.NewReader(os.Stdin))
 	var own guard
 	own.table.since, _ = strconv.ParseInt(args[0], 10, 64)
 	var ends sync.WaitGroup
 	for mark, leader := range leaders {
-		ends.Go((&tree{guard: &own, mark: mark, leader: leader}).end)
+		orphaned := &tree{guard: &own, mark: mark, leader: leader}
+		ends.Go(orphaned.end)
 	}
 	ends.Wait()
+}
+
+// readLeaders reads until the pipe closes, and returns the leader of each tree that is left, by its mark.
+func readLeaders(pipe *bufio.Reader) map[string]int {
+	leaders := map[string]int{}
+	for {
+		var mark string
+		var leader int
+		if _, err := fmt.Fscanln(pipe, &mark, &leader); err != nil {
+			return leaders
+		}
+		if leader == released {
+			delete(leaders, mark)
+		} else {
+			leaders[mark] = leader
+		}
+	}
 }
