@@ -3,6 +3,7 @@
 package packages_test
 
 import (
+	"encoding/json"
 	"maps"
 	"net/http"
 	"os"
@@ -12,6 +13,9 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v4"
+
+	"github.com/duckfly-mcp/duckfly-mcp/e2e/servers"
 	"github.com/duckfly-mcp/duckfly-mcp/tools/testkit"
 )
 
@@ -44,5 +48,25 @@ func TestKubernetesExampleServes(t *testing.T) {
 	client.Initialize("{}")
 	if client.Header.Get("Mcp-Session-Id") != "" {
 		t.Error("a replica issued a session")
+	}
+}
+
+func TestKubernetesAcceptsTheExample(t *testing.T) {
+	manifest, err := os.Open(filepath.Join(testkit.Root(), "deploy/kubernetes.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer manifest.Close()
+	cluster := servers.StartKubernetes(t)
+	documents := yaml.NewDecoder(manifest)
+	for _, path := range []string{"/apis/apps/v1/namespaces/default/deployments", "/api/v1/namespaces/default/services"} {
+		var object map[string]any
+		if err := documents.Decode(&object); err != nil {
+			t.Fatal(err)
+		}
+		body, _ := json.Marshal(object)
+		if status, reply := cluster.Send(http.MethodPost, path+"?fieldValidation=Strict", string(body)); status != http.StatusCreated {
+			t.Errorf("%s gave %d: %s", path, status, reply)
+		}
 	}
 }
