@@ -86,6 +86,25 @@ func TestBadBodiesAreRefused(t *testing.T) {
 	newFixture(t, posting(`"application/xml":{}`), settings.API{}, nil).refused("op", `{"body":{"a":1}}`, "must be a string")
 }
 
+// Bodies are built in recycled buffers, and other calls run between a redirect and the second request.
+func TestABodyThatIsSentAgainIsStillItsOwn(t *testing.T) {
+	var f *fixture
+	f = newFixture(t, posting(`"application/x-www-form-urlencoded":{}`), settings.API{}, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/x" && r.FormValue("call") == "first" {
+			for range 4 {
+				f.call("op", `{"body":{"call":"other"}}`)
+			}
+			http.Redirect(w, r, "/again", http.StatusTemporaryRedirect)
+		}
+	})
+	for range 10 {
+		f.call("op", `{"body":{"call":"first"}}`)
+		seen := f.take()
+		last := seen[len(seen)-1]
+		expect(t, "the last request", last.URL.Path+" "+last.body, "/again call=first")
+	}
+}
+
 func TestRequestLimit(t *testing.T) {
 	name := strings.Repeat("k", 1<<20) // it repeats for each item
 	for content, field := range map[string]string{
