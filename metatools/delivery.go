@@ -68,7 +68,7 @@ func (d *delivery) fit(ctx context.Context, e *envelope, whole jsontext.Value) (
 	case d.keepWhole(e, whole):
 		d.cut(e, source)
 	default:
-		e.add("whole", whole)
+		e.whole = whole
 	}
 	return true
 }

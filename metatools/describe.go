@@ -39,7 +39,7 @@ func (l *Layer) describeAPI(ctx context.Context, req *catalog.Request) (jsontext
 // describe gives the tool that the arguments name, or the part of it that their pointer names.
 func (l *Layer) describe(ctx context.Context, given *arguments) (jsontext.Value, error) {
 	server, name, pointer := given.text("server"), given.text("tool"), given.text("pointer")
-	if given.err != nil {
+	if given.failed() {
 		return nil, given.err
 	}
 	entry, err := l.findTool(ctx, server, name)

@@ -10,9 +10,11 @@ import (
 
 // envelope is a result in the making: one text block that holds a JSON object, and any blocks after it.
 type envelope struct {
-	// head is the object up to its last member, "body". It lacks its closing brace.
+	// head is the object up to its member "body". It lacks its closing brace.
 	head []byte
 	body jsontext.Value // nil for none
+	// whole follows a filtered body, if the reply could not be kept.
+	whole jsontext.Value
 	// blocks has the other content blocks, each after a comma.
 	blocks []byte
 	// linkBytes is how much of blocks counts against the budget.
@@ -50,7 +52,7 @@ func (e *envelope) result() catalog.Result {
 // tryResult checks, compacts and escapes the body in one pass. It returns false if the body is not JSON.
 func (e *envelope) tryResult() (catalog.Result, bool) {
 	const framing = 128
-	out := buffer.Get(2*(len(e.head)+len(e.body)) + len(e.blocks) + len(e.meta) + framing)
+	out := buffer.Get(2*(len(e.head)+len(e.body)+len(e.whole)) + len(e.blocks) + len(e.meta) + framing)
 	text, err := rawjson.AppendEscapedCompact(append(out.Bytes, `{"content":[{"type":"text","text":"`...), append(e.head, '}'))
 	if err == nil && len(e.body) > 0 {
 		text = text[:len(text)-1]
@@ -58,6 +60,9 @@ func (e *envelope) tryResult() (catalog.Result, bool) {
 			text = append(text, ',')
 		}
 		text, err = rawjson.AppendEscapedCompact(append(text, `\"body\":`...), e.body)
+		if err == nil && e.whole != nil {
+			text, err = rawjson.AppendEscapedCompact(append(text, `,\"whole\":`...), e.whole)
+		}
 		text = append(text, '}')
 	}
 	if err != nil {

@@ -3,11 +3,11 @@ package metatools
 import (
 	"context"
 	"crypto/rand"
-	"encoding/base64"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/segmentio/asm/base64"
 
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
@@ -64,7 +64,9 @@ func (f file) appendData(dst []byte, name string) []byte {
 	dst = rawjson.AppendText(dst, "mimeType", f.mediaType)
 	dst = rawjson.AppendMember(dst, name, []byte(`"`))
 	dst = slices.Grow(dst, base64.StdEncoding.EncodedLen(len(f.data))+len(`"}}]}`))
-	return append(base64.StdEncoding.AppendEncode(dst, f.data), `"}`...)
+	end := len(dst) + base64.StdEncoding.EncodedLen(len(f.data))
+	base64.StdEncoding.Encode(dst[len(dst):end], f.data)
+	return append(dst[:end], `"}`...)
 }
 
 // describeFile returns the value of a result's "file".

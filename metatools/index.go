@@ -40,11 +40,11 @@ func (c *indexCache) get(server string, tools []*catalog.Entry) *index {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	same := func(a, b *catalog.Entry) bool { return a.Tool == b.Tool && a.Name == b.Name }
-	kept := c.byServer[server]
+	indexes := c.byServer[server]
 	var x *index
-	if i := slices.IndexFunc(kept, func(x *index) bool { return slices.EqualFunc(x.tools, tools, same) }); i >= 0 {
-		x = kept[i]
-		kept = slices.Delete(kept, i, i+1)
+	if i := slices.IndexFunc(indexes, func(x *index) bool { return slices.EqualFunc(x.tools, tools, same) }); i >= 0 {
+		x = indexes[i]
+		indexes = slices.Delete(indexes, i, i+1)
 	} else {
 		x = &index{tools: tools}
 		x.ranking = sync.OnceValue(func() *search.Index { return search.New(x.documents()) })
@@ -52,7 +52,7 @@ func (c *indexCache) get(server string, tools []*catalog.Entry) *index {
 	if c.byServer == nil {
 		c.byServer = map[string][]*index{}
 	}
-	c.byServer[server] = withinBound(slices.Insert(kept, 0, x))
+	c.byServer[server] = withinBound(slices.Insert(indexes, 0, x))
 	return x
 }
 
@@ -82,10 +82,10 @@ func (c *indexCache) retain(tools []*catalog.Entry) {
 	isOutdated := func(x *index) bool {
 		return slices.ContainsFunc(x.tools, func(entry *catalog.Entry) bool { return !current[entry.Tool] })
 	}
-	for server, kept := range c.byServer {
-		c.byServer[server] = slices.DeleteFunc(kept, isOutdated)
+	for server, indexes := range c.byServer {
+		c.byServer[server] = slices.DeleteFunc(indexes, isOutdated)
 	}
-	maps.DeleteFunc(c.byServer, func(_ string, kept []*index) bool { return len(kept) == 0 })
+	maps.DeleteFunc(c.byServer, func(_ string, indexes []*index) bool { return len(indexes) == 0 })
 }
 
 // Search returns at most limit of the source's tools for a query in plain words, best first.

@@ -48,7 +48,7 @@ func (l *Layer) listServerTools(ctx context.Context, req *catalog.Request) (json
 	given := readArguments(req.Arguments, "query", "group", "limit", "server", "tool", "pointer")
 	server, tool, query := given.text("server"), given.text("tool"), strings.TrimSpace(given.text("query"))
 	switch {
-	case given.err != nil:
+	case given.failed():
 		return nil, given.err
 	case tool != "":
 		return l.describe(ctx, &given)

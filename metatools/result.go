@@ -83,13 +83,13 @@ func (l *Layer) keptItem(req *catalog.Request, id string) (kept.Item, error) {
 	if id == "" {
 		return kept.Item{}, errors.New(`"result" is required: the ID that an earlier result gave under "result"`)
 	}
-	item, err := l.kept.Get(req.Caller.Owner(), id)
+	item, err := l.kept.Get(req.Caller.Owner(), id, req.Reserve)
 	if errors.Is(err, kept.ErrNotKept) {
 		return item, fmt.Errorf("no result %.40q is kept for this client. A reply is kept for %.0f minutes, and that of a read may "+
 			"be dropped sooner. A read can be repeated with _jq; do not repeat a write", id, kept.Lifetime.Minutes())
 	}
 	if err != nil {
-		return item, fmt.Errorf("the result %q cannot be read from its temporary file: %w", id, err)
+		return item, fmt.Errorf("the result %q is kept, but cannot be opened now: %w", id, err)
 	}
 	return item, nil
 }

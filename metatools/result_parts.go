@@ -163,6 +163,6 @@ func (p *resultParts) other() jsontext.Value {
 // decodeBlock returns the file of an image, audio or blob.
 func decodeBlock(block jsontext.Value) (file, error) {
 	mediaType := cmp.Or(rawjson.String(rawjson.Get(block, "mimeType")), rawjson.String(rawjson.Get(block, "resource", "mimeType")))
-	data, err := base64.StdEncoding.AppendDecode(nil, rawjson.Text(encodedData(block)))
+	data, err := rawjson.AppendDecodedBase64(nil, encodedData(block))
 	return file{data: data, mediaType: cmp.Or(mediaType, "application/octet-stream")}, err
 }

@@ -72,6 +72,7 @@ func TestWhereNothingIsKeptAWriteIsReturnedWhole(t *testing.T) {
 		filtered := write(`,"_jq":".rows | length"`)
 		equal(t, filtered.member("body"), "500")
 		equal(t, filtered.member("whole"), rows(500))
+		contains(t, filtered.Text(), `"body":500,"whole":`)
 
 		read := c.operation(c.read, "listRows", `"args":{"count":500}`)
 		equal(t, read.member("result"), "")

@@ -213,7 +213,11 @@ func (h *scriptHost) preview(c toolCall, operation script.Operation) script.Resp
 }
 
 func (h *scriptHost) openResult(id string) script.Response {
-	item, err := h.layer.keptItem(&h.template, id)
+	budget := &callBudget{caller: &h.caller}
+	defer budget.release()
+	req := h.template
+	req.Budget = budget
+	item, err := h.layer.keptItem(&req, id)
 	if err != nil {
 		return refusal("%v", err)
 	}

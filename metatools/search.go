@@ -39,7 +39,7 @@ type hit struct {
 func find(x *index, given *arguments) (findings, error) {
 	query, group, limit := given.text("query"), strings.TrimSpace(given.text("group")), given.limit()
 	switch {
-	case given.err != nil:
+	case given.failed():
 		return findings{}, given.err
 	case strings.TrimSpace(query) == "" && group == "":
 		return findings{}, errors.New(`"query" is required: say in a few words what you want to do`)

@@ -28,7 +28,8 @@ func untilReset(header http.Header) (wait time.Duration, found bool) {
 	wait, found = 0, false
 	remaining := ""
 	for parameter := range strings.FieldsFuncSeq(strings.Join(header.Values("RateLimit"), ","), func(r rune) bool { return r == ',' || r == ';' }) {
-		switch name, value, _ := strings.Cut(strings.TrimSpace(parameter), "="); name {
+		name, value, _ := strings.Cut(strings.TrimSpace(parameter), "=")
+		switch name {
 		case "r", "remaining":
 			remaining = value
 		case "t", "reset":

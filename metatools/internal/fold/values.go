@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/distinct"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/outline"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/prose"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
@@ -50,7 +51,7 @@ func (w *writer) options(s *outline.Schema, level int) []string {
 	for _, options := range unions {
 		parts = append(parts, group(options))
 	}
-	return []string{strings.Join(unique(parts), " & ")}
+	return []string{strings.Join(distinct.Values(parts), " & ")}
 }
 
 // variants returns the options of a union. Objects that are too deep to spell out show what tells them apart.
@@ -67,7 +68,7 @@ func (w *writer) variants(variants []*outline.Schema, level int) []string {
 		if objects > 1 && w.notes >= essentials && own[0] == closedObject {
 			own[0] = w.label(w.forms.of(variant))
 		}
-		options = unique(append(options, own...))
+		options = distinct.Values(append(options, own...))
 		if len(options) > mostOptions {
 			return append(options[:mostOptions], "…")
 		}
@@ -154,14 +155,4 @@ func group(options []string) string {
 		return "(" + strings.Join(options, "|") + ")"
 	}
 	return cmp.Or(strings.Join(options, ""), "any")
-}
-
-func unique(options []string) []string {
-	var kept []string
-	for _, option := range options {
-		if !slices.Contains(kept, option) {
-			kept = append(kept, option)
-		}
-	}
-	return kept
 }

@@ -134,7 +134,8 @@ func (s *Store) insert(q *queue, r *record) bool {
 }
 
 // Get returns the item if it is still kept and belongs to owner. The caller must not change its Data.
-func (s *Store) Get(owner catalog.Owner, id string) (Item, error) {
+// reserve is asked before data is read from a file into memory, and its error is returned.
+func (s *Store) Get(owner catalog.Owner, id string, reserve func(bytes int) error) (Item, error) {
 	s.mu.Lock()
 	r := s.byID[id]
 	s.mu.Unlock()
@@ -145,8 +146,10 @@ func (s *Store) Get(owner catalog.Owner, id string) (Item, error) {
 	if r.inFile == nil {
 		return item, nil
 	}
-	var err error
-	item.Data, err = r.inFile.read()
+	err := reserve(r.inFile.length)
+	if err == nil {
+		item.Data, err = r.inFile.read()
+	}
 	if errors.Is(err, os.ErrClosed) { // it was dropped meanwhile
 		return Item{}, ErrNotKept
 	}

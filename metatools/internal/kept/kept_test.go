@@ -3,6 +3,7 @@ package kept
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -19,8 +20,10 @@ import (
 
 func owner(caller catalog.Caller) catalog.Owner { return caller.Owner() }
 
+func allow(int) error { return nil }
+
 func has(s *Store, id string) bool {
-	_, err := s.Get(catalog.Owner{}, id)
+	_, err := s.Get(catalog.Owner{}, id, allow)
 	return err == nil
 }
 
@@ -42,11 +45,11 @@ func TestAnItemBelongsToOneCaller(t *testing.T) {
 	ada := catalog.Caller{ID: "ada", Session: "1"}
 	id, _ := s.Put(owner(ada), Item{Data: []byte("1")})
 	for _, other := range []catalog.Caller{{}, {ID: "bob", Session: "1"}, {ID: "ada", Session: "2"}, {ID: "ada", Session: "1", Keys: [32]byte{1}}} {
-		if _, err := s.Get(owner(other), id); !errors.Is(err, ErrNotKept) {
+		if _, err := s.Get(owner(other), id, allow); !errors.Is(err, ErrNotKept) {
 			t.Errorf("%+v opened it", other)
 		}
 	}
-	if item, err := s.Get(owner(ada), id); err != nil || string(item.Data) != "1" {
+	if item, err := s.Get(owner(ada), id, allow); err != nil || string(item.Data) != "1" {
 		t.Errorf("its owner got %q, %v", item.Data, err)
 	}
 }
@@ -113,14 +116,18 @@ func TestALargeItemIsNeitherInMemoryNorReadableOnDisk(t *testing.T) {
 	if err != nil || len(written) < len(data) || bytes.Contains(written, []byte("private")) {
 		t.Errorf("the file has %.50q, %v", written, err)
 	}
-	if item, err := s.Get(catalog.Owner{}, id); !bytes.Equal(item.Data, data) || item.MediaType != "text/plain" {
+	if item, err := s.Get(catalog.Owner{}, id, allow); !bytes.Equal(item.Data, data) || item.MediaType != "text/plain" {
 		t.Errorf("got %.50q, %v", item.Data, err)
+	}
+	refuse := func(bytes int) error { return fmt.Errorf("no room for %d", bytes) }
+	if _, err := s.Get(catalog.Owner{}, id, refuse); fmt.Sprint(err) != fmt.Sprint("no room for ", len(data)) {
+		t.Errorf("a refusal of memory gave %v", err)
 	}
 
 	if _, err := file.WriteAt([]byte{^written[chunkBytes*2]}, chunkBytes*2); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := s.Get(catalog.Owner{}, id); err == nil || errors.Is(err, ErrNotKept) {
+	if _, err := s.Get(catalog.Owner{}, id, allow); err == nil || errors.Is(err, ErrNotKept) {
 		t.Errorf("a damaged file gave %v", err)
 	}
 	s.Clear()
@@ -134,7 +141,7 @@ func TestWithNoTemporaryFolderALargeItemStaysInMemory(t *testing.T) {
 	s := New(2 * memoryLimit)
 	data := bytes.Repeat([]byte("x"), memoryLimit+1)
 	id, _ := s.Put(catalog.Owner{}, Item{Data: data, FromWrite: true})
-	if item, err := s.Get(catalog.Owner{}, id); !bytes.Equal(item.Data, data) {
+	if item, err := s.Get(catalog.Owner{}, id, allow); !bytes.Equal(item.Data, data) {
 		t.Errorf("got %.50q, %v", item.Data, err)
 	}
 	s.Clear()
@@ -152,7 +159,7 @@ func TestCallersAtOnceGetTheirOwnDataAndOldFilesAreClosed(t *testing.T) {
 			for i := range 10 {
 				data := bytes.Repeat([]byte{byte(caller), byte(i)}, segmentBytes/40)
 				id, _ := s.Put(catalog.Owner{}, Item{Data: data})
-				item, err := s.Get(catalog.Owner{}, id)
+				item, err := s.Get(catalog.Owner{}, id, allow)
 				if !errors.Is(err, ErrNotKept) && !bytes.Equal(item.Data, data) {
 					t.Errorf("got %.10q, %v", item.Data, err)
 				}
@@ -212,7 +219,7 @@ func checkAgainst(t *testing.T, s *Store, model []modelItem, isKept bool) {
 		t.Error("an item was refused though there is room")
 	}
 	for i, m := range slices.Backward(model) {
-		item, err := s.Get(catalog.Owner{}, m.id)
+		item, err := s.Get(catalog.Owner{}, m.id, allow)
 		mustStay := isLive(m) && (m.FromWrite || i == len(model)-1)
 		if err == nil && (!isLive(m) || !bytes.Equal(item.Data, m.Data)) || err != nil && (mustStay || !errors.Is(err, ErrNotKept)) {
 			t.Errorf("item %d of %d: got %d bytes of %d, %v", i, len(model), len(item.Data), len(m.Data), err)

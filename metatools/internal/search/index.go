@@ -63,9 +63,9 @@ func New(documents []Document) *Index {
 		all[i].arguments = fields.arguments(documents[i].Arguments)
 		all[i].reply = fields.reply(documents[i].Reply, x.profiles[i].action.reads())
 	}
-	x.post(all)
-	x.weigh(all)
-	x.link(documents, all)
+	x.addPostings(all)
+	x.setPriors(all)
+	x.findLookups(documents, all)
 	x.groupByKind(all)
 	return x
 }

@@ -17,9 +17,9 @@ type lookups struct {
 	selves   []int32 // those that say who the caller is
 }
 
-// link works out which operation finds each identifier that a path needs: a search for that kind of thing,
+// findLookups works out which operation finds each identifier that a path needs: a search for that kind of thing,
 // or else the listing of its collection.
-func (x *Index) link(documents []Document, all []texts) {
+func (x *Index) findLookups(documents []Document, all []texts) {
 	readers := map[string]int32{}  // by shape
 	searches := map[termID]int32{} // by the kind of thing they find
 	for i := range all {

@@ -37,9 +37,9 @@ func (f *texts) subject() [4]place {
 	return [...]place{{f.title, 2}, {f.last(), 2}, {f.name, 1}, {f.route.terms, 1}}
 }
 
-// post fills in every term's postings and rarity.
-func (x *Index) post(all []texts) {
-	x.postStrengths(all)
+// addPostings fills in every term's postings and rarity.
+func (x *Index) addPostings(all []texts) {
+	x.setStrengths(all)
 	for i := range x.terms {
 		t := &x.terms[i]
 		t.weigh(len(all))
@@ -50,10 +50,10 @@ func (x *Index) post(all []texts) {
 			t.topicality = t.rarity
 		}
 	}
-	x.postShares(all)
+	x.setShares(all)
 }
 
-func (x *Index) postStrengths(all []texts) {
+func (x *Index) setStrengths(all []texts) {
 	lastPlace := make([]int, len(x.terms)) // a repeat within one place is no further evidence
 	placeNumber := 0
 	for i := range all {
@@ -116,7 +116,7 @@ func (t *term) posting(document int) *posting {
 	return &t.postings[len(t.postings)-1]
 }
 
-func (x *Index) postShares(all []texts) {
+func (x *Index) setShares(all []texts) {
 	cursors := make([]int, len(x.terms))
 	for i := range all {
 		subject := all[i].subject()

@@ -90,7 +90,8 @@ func toolAction(said action, d *Document, onItem bool) action {
 	case http.MethodPost:
 		if said == unknown && onItem {
 			return update
-		} else if said == unknown {
+		}
+		if said == unknown {
 			return create
 		}
 	}

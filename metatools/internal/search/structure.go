@@ -81,9 +81,9 @@ func (r *route) resource() string {
 	return shape
 }
 
-// weigh sets the priors. A resource with many operations under it is central to its API,
+// setPriors rates how likely each tool is to be wanted. A resource with many operations under it is central to its API,
 // and a short path is more often wanted than a long one. It also pairs each PUT with its PATCH.
-func (x *Index) weigh(all []texts) {
+func (x *Index) setPriors(all []texts) {
 	patched := map[string]int32{}
 	family := map[string]int{} // operations at or below a shape
 	for i := range all {
