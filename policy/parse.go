@@ -169,7 +169,7 @@ func (p *parser) claims(object member, path []string) []condition {
 	}
 	var conditions []condition
 	for _, m := range p.members(object.value, fmt.Sprintf("%.80q", object.name)) {
-		inner := append(slices.Clip(path), p.checkedText("the name of a claim", m.name, m.offset))
+		inner := append(slices.Clip(path), p.checkedText(m.name, m.offset, "a name in", object.name))
 		if m.value.Value.Kind() == '{' {
 			conditions = append(conditions, p.claims(m, inner)...)
 		} else {
@@ -208,19 +208,19 @@ func (p *parser) word(field string, value hujson.Value, kinds string) string {
 		p.fail(value.StartOffset, "a value of %.80q must be a string, in quotes", field)
 		return ""
 	}
-	return p.checkedText(fmt.Sprintf("a value of %.80q", field), value.Value.(hujson.Literal).String(), value.StartOffset)
+	return p.checkedText(value.Value.(hujson.Literal).String(), value.StartOffset, "a value of", field)
 }
 
 // checkedText returns text without the space around it. It refuses what would keep a pattern or a condition
 // from matching though it looks right, since the caller would then get more than was meant.
-func (p *parser) checkedText(what, text string, offset int) string {
+func (p *parser) checkedText(text string, offset int, what, field string) string {
 	text = strings.TrimSpace(text)
 	if text == "" {
-		p.fail(offset, "%s is empty", what)
+		p.fail(offset, "%s %.80q is empty", what, field)
 	}
 	for _, c := range text {
 		if !unicode.IsPrint(c) || c == unicode.ReplacementChar {
-			p.fail(offset, "%s has the invisible or damaged character %U; type it again", what, c)
+			p.fail(offset, "%s %.80q has the invisible or damaged character %U; type it again", what, field, c)
 		}
 	}
 	return text

@@ -52,7 +52,7 @@ func TestFaultsAreErrorsWithTheirPlace(t *testing.T) {
 		rule(`"when": {"scope": []}`):                       "would fit nobody",
 		rule(`"when": {"subject": "Jose` + "\u0301" + `"}`): "an accent apart from its letter",
 		rule(`"when": {"subject": 7}`):                      "must be a string",
-		rule(`"when": {"claims": {"a\u200b": 1}}`):          "the name of a claim has the invisible",
+		rule(`"when": {"claims": {"a\u200b": 1}}`):          `a name in "claims" has the invisible`,
 		rule(`"when": {"claims": {"a": {}}}`):               `"a" is empty`,
 		rule(`"when": {"claims": {"a": null}}`):             "must be a string",
 		rule(`"when": {"claims": {"a": 1, "a": 2}}`):        `"claims" has "a" twice`,
