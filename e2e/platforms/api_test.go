@@ -44,7 +44,7 @@ func startAPI(t *testing.T, admits func(*http.Request) bool) string {
 		if !admits(r) {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
-		w.Write(body)
+		_, _ = w.Write(body)
 	}))
 	t.Cleanup(api.Close)
 	return api.URL
