@@ -7,9 +7,10 @@ import (
 	"github.com/duckfly-mcp/duckfly-mcp/tools/testserver"
 )
 
-// stdioBridge runs the real binary over stdio, with a child that asks for roots as it starts.
+// stdioBridge runs the real binary over stdio, with a child that asks for roots as it starts. It is eager,
+// or it would be stopped as unused before a slow client had finished its handshake.
 func stdioBridge(t *testing.T) *testkit.Pipe {
-	config := testkit.WriteFile(t, "mcp.json", testserver.Config(servers{"a": testserver.Child("-roots")}))
+	config := testkit.WriteFile(t, "mcp.json", testserver.Config(servers{"a": testserver.Child("-roots").With("start", "eager")}))
 	return testkit.Stdio(t, "bridge", "--stdio", "--config", config)
 }
 
