@@ -225,7 +225,10 @@ func checkAgainst(t *testing.T, s *Store, model []modelItem, isKept bool) {
 			t.Errorf("item %d of %d: got %d bytes of %d, %v", i, len(model), len(item.Data), len(m.Data), err)
 		}
 	}
-	if s.Bytes() > s.limit || s.memoryBytes > s.memoryLimit {
-		t.Errorf("it holds %d bytes, %d of them in memory", s.Bytes(), s.memoryBytes)
+	held := s.Bytes()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if held > s.limit || s.memoryBytes > s.memoryLimit {
+		t.Errorf("it holds %d bytes, %d of them in memory", held, s.memoryBytes)
 	}
 }
