@@ -11,7 +11,7 @@ import (
 // or it would be stopped as unused before a slow client had finished its handshake.
 func stdioBridge(t *testing.T) *testkit.Pipe {
 	config := testkit.WriteFile(t, "mcp.json", testserver.Config(servers{"a": testserver.Child("-roots").With("start", "eager")}))
-	return testkit.Stdio(t, "bridge", "--stdio", "--config", config)
+	return testkit.StdioCommand(t, testkit.Command(t, "bridge", "--stdio", "--config", config))
 }
 
 func TestAChildGetsTheRootsOfTheOnlyClient(t *testing.T) {
