@@ -101,7 +101,7 @@ func serveChild(body []byte) error {
 	results := map[string][]byte{
 		"initialize": []byte(`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"child","version":"1"}}`),
 		"ping":       []byte("{}"),
-		"tools/list": []byte(`{"tools":[{"name":"getItems","description":"List items","inputSchema":{"type":"object"}}]}`),
+		"tools/list": []byte(`{"tools":[{"name":"getItems","description":"List items","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}]}`),
 		"tools/call": append(rawjson.AppendString([]byte(`{"content":[{"type":"text","text":`), body), "}]}"...),
 	}
 	in, out := bufio.NewReaderSize(os.Stdin, 64*kb), bufio.NewWriterSize(os.Stdout, 64*kb)
