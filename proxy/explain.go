@@ -96,7 +96,7 @@ func (x *exchange) hiddenFailure(ctx context.Context, r *reply) string {
 	case isRedirect && isWrite && (r.StatusCode == http.StatusFound || r.StatusCode == http.StatusSeeOther || x.out.method != x.tool.op.Method):
 		return "The API answered the write with a redirect, so it may not have been done; " + checkFirst
 	case isRedirect && (isWrite || errors.Is(x.notFollowed, httpclient.ErrMethodChange)):
-		return fmt.Sprintf("The API answered %d %s, and did not do the write.", r.StatusCode, http.StatusText(r.StatusCode))
+		return fmt.Sprintf("The API answered %d %s, and so has probably not done the write.", r.StatusCode, http.StatusText(r.StatusCode))
 	case r.StatusCode/100 != 2 || !x.gotWebPage(r):
 		return ""
 	case isWrite:
