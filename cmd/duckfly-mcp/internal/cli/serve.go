@@ -105,7 +105,9 @@ func (a *app) serveStdio(ctx context.Context, s *servingFlags, svc service) erro
 	a.announceCredentials(svc)
 	// A client that closes our stdout gets a clean shutdown. Unlike Ignore, Notify is not inherited by children.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return svc.server.ServeStdio(ctx, a.stdin, a.stdout)
+	input, restore := pollable(a.stdin, a.stdout, a.stderr)
+	defer restore()
+	return svc.server.ServeStdio(ctx, input, a.stdout)
 }
 
 func (a *app) serveHTTP(ctx context.Context, s *servingFlags, svc service) error {
