@@ -61,8 +61,8 @@ func (w watched) countInProc() (children, keptFiles float64) {
 // garbage hides in the resident size. It makes garbage until the collector has emptied the buffer pools.
 func (w watched) liveHeap(makeGarbage func()) float64 {
 	const collections = "go_gc_duration_seconds_count"
-	// A busy server holds a block of this size to pace its collector. The rest of its heap is far smaller.
-	const ballast = 24 * mebibyte
+	// A busy server holds a block of this size to pace its collector. The rest of its heap is smaller.
+	const ballast = 12 * mebibyte
 	least, enough := math.Inf(1), w.metrics()[collections]+5
 	for !w.t.Failed() {
 		makeGarbage()

@@ -15,7 +15,7 @@ const (
 	// A server's live heap is a few megabytes, so under load the collector would run a hundred times a
 	// second. A live block of this size makes it wait for that much more garbage. A higher GOGC would
 	// instead multiply the heap of a large document.
-	ballastBytes = 24 << 20
+	ballastBytes = 12 << 20
 	// The process is busy when two collections come within this time.
 	busyInterval = 250 * time.Millisecond
 	// worthReleasing is the least that a release must free for another to follow it.
