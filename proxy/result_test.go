@@ -185,7 +185,8 @@ func FuzzReply(f *testing.F) {
 		answer.Store(new(answering(200, body, "Content-Type", contentType)))
 		api.t = t
 		text := api.call("op", "").Text()
-		if api.take(); !json.Valid([]byte(text)) || strings.Contains(text, "s3cret/canary+1") {
+		api.take()
+		if !json.Valid([]byte(text)) || strings.Contains(text, "s3cret/canary+1") {
 			t.Fatal(text)
 		}
 	})

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"encoding/pem"
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/atomicfile"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/textfile"
 )
 
@@ -24,17 +23,9 @@ func ReadPEM(setting, path string) ([]byte, error) {
 	if strings.Contains(path, "-----BEGIN") {
 		return nil, fmt.Errorf("%s takes the path of a PEM file, not its content", setting)
 	}
-	file, err := os.Open(path)
+	data, err := atomicfile.ReadAtMost(path, maxBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", setting, err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", setting, err)
-	}
-	if len(data) > maxBytes {
-		return nil, fmt.Errorf("%s: %s is larger than 4 MiB, which is the limit for a PEM file", setting, path)
 	}
 	// Text that was copied from JSON has \n for each line break.
 	data = bytes.ReplaceAll(textfile.Decode(data), []byte(`\n`), []byte("\n"))

@@ -212,7 +212,8 @@ func BenchmarkAppendEscapedCompact(b *testing.B) {
 			var out []byte
 			for b.Loop() {
 				var err error
-				if out, err = AppendEscapedCompact(out[:0], data); err != nil {
+				out, err = AppendEscapedCompact(out[:0], data)
+				if err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -94,22 +94,14 @@ func (w resultWork) measure(ctx context.Context, fx *fixture, c contender, durat
 			return f, err
 		}
 	}
-	p, err := fx.start(ctx, c)
-	if err != nil {
-		return f, err
-	}
-	p.countsWorkers = true
-	if fx.scale > 0 {
-		f, err = fx.measureCommand(p)
-		err = errors.Join(err, w.takeSaved(fx))
-	} else {
-		f, err = w.measureCalls(fx, p, c, duration)
-	}
-	log := p.stop()
-	if err != nil {
-		return f, fmt.Errorf("%w\n%s", err, log)
-	}
-	return f, nil
+	return fx.withProcess(ctx, c, func(p *process) (measurement, error) {
+		p.countsWorkers = true
+		if fx.scale == 0 {
+			return w.measureCalls(fx, p, c, duration)
+		}
+		f, err := fx.measureCommand(p)
+		return f, errors.Join(err, w.takeSaved(fx))
+	})
 }
 
 // api gives the records of reply in pages, gives it whole, and takes it as an upload.
@@ -184,8 +176,8 @@ func (w resultWork) measureCalls(fx *fixture, p *process, c contender, duration 
 	if err != nil {
 		return f, err
 	}
-	slices.Sort(times)
-	f.rate, f.p50, f.p99 = float64(len(times))/total.Seconds(), times[len(times)/2], times[len(times)*99/100]
+	f.rate = float64(len(times)) / total.Seconds()
+	f.p50, f.p99 = percentiles(times)
 	f.cpu, f.peakBytes, err = p.usage()
 	f.cpu = (f.cpu - cpuBefore) / time.Duration(len(times))
 	return f, err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -163,8 +162,7 @@ func (t *team) measureSteps(duration time.Duration) (f measurement, err error) {
 	f.rate = float64(len(times)) / time.Since(start).Seconds()
 	f.cpu, f.peakBytes, err = t.process.usage()
 	f.cpu = (f.cpu - cpuBefore) / time.Duration(len(times))
-	slices.Sort(times)
-	f.p50, f.p99 = times[len(times)/2], times[len(times)*99/100]
+	f.p50, f.p99 = percentiles(times)
 	return f, err
 }
 
