@@ -74,7 +74,10 @@ type pipe struct {
 const maxSpares = 8
 
 func (p *pipe) takeTurns() {
-	for p.read() && p.waitForTurn() {
+	for p.read() {
+		if !p.waitForTurn() {
+			return
+		}
 	}
 }
 
