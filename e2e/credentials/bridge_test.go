@@ -65,7 +65,8 @@ func TestRemoteChildren(t *testing.T) {
 	token.set("canary-two-0002")
 	helper.set(headers("canary-two-0002"))
 	echo("quack")
-	want(t, client.Output(), `insecure`)
+	client.WaitFor("insecure")
+	want(t, client.Output())
 	if withCookie.Load() == 0 {
 		t.Error("no cookie came back")
 	}

@@ -55,6 +55,7 @@ func TestEachCallerHasItsOwnCookies(t *testing.T) {
 	anonymous := testkit.NewClient(t, server.URL)
 	want(t, anonymous.Call("login", `{"user":"nobody"}`).Text(), "I am nobody.")
 	want(t, anonymous.Call("me", "{}").Text(), `"status":403`, "no session and no identity")
+	server.Stop()
 	want(t, server.Output())
 }
 

@@ -75,6 +75,8 @@ func TestCommandAndFileRotate(t *testing.T) {
 			step(byCommand, 200, 2)
 			step(byFile, 200, 1)
 			k.wantRuns(3)
+			byCommand.Stop()
+			byFile.Stop()
 			want(t, byCommand.Output()+byFile.Output())
 		})
 	}

@@ -98,7 +98,9 @@ func TestCertificates(t *testing.T) {
 	want(t, call(local), "give its certificate with --ca-cert")
 	want(t, call(local, ca), "give it with --client-cert")
 	want(t, call(local, ca, "--client-cert", cert), "holds no private key")
-	if output := stdio(t, source(t, bearerScheme, api, "--insecure")).Output(); strings.Count(output, "--insecure is set") != 1 {
+	insecure := stdio(t, source(t, bearerScheme, api, "--insecure"))
+	insecure.Stop()
+	if output := insecure.Output(); strings.Count(output, "--insecure is set") != 1 {
 		t.Errorf("the start says:\n%s", output)
 	}
 }

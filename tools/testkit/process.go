@@ -62,7 +62,7 @@ func (p *Process) Write(data []byte) (int, error) {
 	return p.output.Write(data)
 }
 
-// Output is all that the program has printed so far.
+// Output is what has been read of the program's output. It may lack the latest lines until Wait or Stop returns.
 func (p *Process) Output() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
