@@ -49,12 +49,14 @@ type run struct {
 	isCancelled bool // by the one call that started it, so the others must try again
 }
 
-// Get runs the command if it must.
+// Get runs the command if it must. It gives the refused text again only from a run that began after it
+// was asked, since an earlier one may have missed a newer credential.
 func (c *Command) Get(ctx context.Context, refused *Value) (*Value, error) {
+	isRefused := func(value *Value) bool { return refused != nil && value.Text == refused.Text }
 	for isFirstWait := true; ; isFirstWait = false {
 		c.mu.Lock()
 		value, other := c.value, c.running
-		if value != nil && value != refused && (c.renewAt.IsZero() || time.Now().Before(c.renewAt)) {
+		if value != nil && !isRefused(value) && (c.renewAt.IsZero() || time.Now().Before(c.renewAt)) {
 			c.mu.Unlock()
 			return value, nil
 		}
@@ -71,9 +73,7 @@ func (c *Command) Get(ctx context.Context, refused *Value) (*Value, error) {
 			return nil, context.Cause(ctx)
 		case <-other.done:
 		}
-		// The first run that we meet began before we asked, so it may have missed a newer credential.
-		if isFirstWait && refused != nil && other.err == nil && other.value.Text == refused.Text {
-			refused = other.value
+		if isFirstWait && other.err == nil && isRefused(other.value) {
 			continue
 		}
 		if !other.isCancelled {

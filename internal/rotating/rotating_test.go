@@ -91,6 +91,14 @@ func TestARefusalIsNotAnsweredByARunThatBeganBeforeIt(t *testing.T) {
 	})
 }
 
+func TestARefusalIsNotAnsweredByARunThatEndedBeforeIt(t *testing.T) {
+	c := command(t, "count")
+	c.value = &Value{"old"}
+	if value, err := c.Get(t.Context(), &Value{"old"}); err != nil || value.Text != "token-1" {
+		t.Errorf("got %q, %v", value, err)
+	}
+}
+
 func TestCommandsThatGiveNothing(t *testing.T) {
 	hanging := command(t, "hang")
 	hanging.Timeout = time.Millisecond
