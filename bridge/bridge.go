@@ -97,8 +97,11 @@ type Bridge struct {
 	known   map[string]*child // every entry that the file has ever had, so that one name never runs twice
 	changed chan struct{}     // closed and replaced whenever a child's status changes
 
+	// revision counts changes of the children and their statuses. It rises before a change can be seen,
+	// so that whoever has seen one also finds that the publication is out of date.
+	revision atomic.Int64
+
 	publishing     sync.Mutex
-	dirty          atomic.Bool // a status has changed since the latest publication
 	published      atomic.Pointer[publication]
 	toldOfRenaming bool // publishing guards it
 }
@@ -191,7 +194,6 @@ func (b *Bridge) nextChange() <-chan struct{} {
 }
 
 func (b *Bridge) signalChangeLocked() {
-	b.dirty.Store(true)
 	close(b.changed)
 	b.changed = make(chan struct{})
 }

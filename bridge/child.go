@@ -121,6 +121,9 @@ func (c *child) setLocked(next status) {
 	}
 	next.perCaller = c.caller == nil && c.bridge.runsPerCaller(&next.settings)
 	next.replaced = make(chan struct{})
+	if c.caller == nil {
+		c.bridge.revision.Add(1)
+	}
 	c.current.Store(&next)
 	close(previous.replaced)
 	if c.caller == nil {

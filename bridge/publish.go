@@ -14,6 +14,7 @@ const publishPause = 50 * time.Millisecond
 
 // publication is what the catalog held at one time. It never changes once it is stored.
 type publication struct {
+	revision int64
 	children []*child
 	statuses []*status // parallel to children
 	// renamed holds the items that are not published under their plain names.
@@ -46,7 +47,7 @@ func (b *Bridge) publish() *publication {
 	b.publishing.Lock()
 	defer b.publishing.Unlock()
 	previous := b.published.Load()
-	if !b.dirty.Swap(false) {
+	if previous.revision == b.revision.Load() {
 		return previous
 	}
 	p := b.newPublication()
@@ -72,7 +73,7 @@ func (b *Bridge) publish() *publication {
 func (b *Bridge) newPublication() *publication {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	p := &publication{children: b.children(), renamed: map[*item]*catalog.Entry{}}
+	p := &publication{revision: b.revision.Load(), children: b.children(), renamed: map[*item]*catalog.Entry{}}
 	for _, c := range p.children {
 		p.statuses = append(p.statuses, c.status())
 	}
@@ -137,8 +138,8 @@ func (p *publication) canQualify(it *item, owners *ownerTable) bool {
 
 // latest is publish for the call path: it takes no lock if nothing has changed.
 func (b *Bridge) latest() *publication {
-	if b.dirty.Load() {
-		return b.publish()
+	if p := b.published.Load(); p.revision == b.revision.Load() {
+		return p
 	}
-	return b.published.Load()
+	return b.publish()
 }

@@ -104,6 +104,7 @@ func (b *Bridge) apply(servers []config.Server) {
 	}
 	slices.Sort(next.keyHeaders)
 	next.keyHeaders = slices.Compact(next.keyHeaders)
+	b.revision.Add(1)
 	b.configured.Store(next)
 	for _, c := range previous.ordered {
 		if next.byName[c.name] == nil {
