@@ -5,7 +5,9 @@ package httpclient
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -68,7 +70,7 @@ func (t *Transport) Prepare() error {
 
 func newBase(config *tls.Config) *http.Transport {
 	return &http.Transport{
-		Proxy:                  http.ProxyFromEnvironment,
+		Proxy:                  chooseProxy,
 		OnProxyConnectResponse: checkTunnel,
 		DialContext:            dial,
 		TLSClientConfig:        config,
@@ -136,13 +138,16 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		switch {
 		case err == nil:
 			return resp, nil
-		case a.sent && !a.readMetClose():
+		case a.sent && !a.readMetClose(err):
 			return nil, err
 		case !a.reused || a.ctx.Err() != nil:
 			return nil, &NotSentError{err}
 		}
 		// The server had closed a kept connection, so another one is tried.
 		arrived = a.sent
+		if arrived {
+			base = withoutPool(base)
+		}
 		if req.Body != nil && req.Body != http.NoBody {
 			if req.GetBody == nil {
 				return nil, &NotSentError{err}
@@ -154,6 +159,14 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 		}
 	}
+}
+
+// withoutPool returns a transport that dials for each request. A read is repeated through it, since
+// it may be the read that breaks connections, or all the kept ones may be dead.
+func withoutPool(base *http.Transport) *http.Transport {
+	single := base.Clone()
+	single.DisableKeepAlives = true
+	return single
 }
 
 // attempt follows one request through net/http.
@@ -168,14 +181,30 @@ type attempt struct {
 	upload    *upload   // nil unless the body is long
 	gate      *dialGate // nil unless other requests may be waiting for this one's connection
 
-	conn   *conn // the last connection, if it is HTTP/1 and the request is more than a plain read
-	reused bool  // the last connection had served a request before
-	sent   bool  // an open connection was given the request
+	stream net.Conn // the last connection
+	conn   *conn    // the same, if it is HTTP/1 and the request is more than a plain read
+	reused bool     // the last connection had served a request before
+	sent   bool     // an open connection was given the request
+}
+
+type attemptKey struct{}
+
+var errKeptConnBroke = fmt.Errorf("the connection was closed: %w", io.EOF)
+
+// chooseProxy is the one hook that can stop net/http between two tries. It does so if a request that
+// looks like a read has broken an HTTP/1 connection, since net/http would try it on every kept one in turn.
+func chooseProxy(req *http.Request) (*url.URL, error) {
+	a, _ := req.Context().Value(attemptKey{}).(*attempt)
+	if a != nil && a.sent && (a.looksSafe || !a.isWrite) && http1Conn(a.stream) != nil {
+		return nil, errKeptConnBroke
+	}
+	return http.ProxyFromEnvironment(req)
 }
 
 func (a *attempt) send(original *http.Request) (*http.Response, error) {
 	a.trace.GetConn, a.trace.GotConn = a.getConn, a.gotConn
-	req := original.WithContext(httptrace.WithClientTrace(a.ctx, &a.trace))
+	ctx := context.WithValue(a.ctx, attemptKey{}, a)
+	req := original.WithContext(httptrace.WithClientTrace(ctx, &a.trace))
 	if a.isWrite {
 		req.Header = withoutReplay(req.Header)
 	}
@@ -206,10 +235,10 @@ func (a *attempt) openGate(connection net.Conn) {
 	}
 }
 
-// readMetClose reports whether a kept connection broke while a read's body was written. net/http
-// repeats a read only if it broke before or after.
-func (a *attempt) readMetClose() bool {
-	return !a.isWrite && a.reused && a.conn != nil && isDone(a.conn.writeFailed) && a.ctx.Err() == nil
+// readMetClose reports whether err means that a kept connection broke under a read.
+func (a *attempt) readMetClose(err error) bool {
+	broke := errors.Is(err, errKeptConnBroke) || a.conn != nil && isDone(a.conn.writeFailed)
+	return broke && !a.isWrite && a.reused && a.ctx.Err() == nil
 }
 
 func (a *attempt) getConn(string) { a.reused = false }
@@ -219,10 +248,9 @@ func (a *attempt) getConn(string) { a.reused = false }
 // is known to keep connections, a write gives the close time to arrive.
 func (a *attempt) gotConn(info httptrace.GotConnInfo) {
 	a.openGate(info.Conn)
-	a.reused = info.Reused
-	isRepeat := a.sent && !a.isWrite
+	a.stream, a.reused = info.Conn, info.Reused
 	var c *conn
-	if a.isWrite || a.hasBody || isRepeat {
+	if a.isWrite || a.hasBody {
 		c = http1Conn(info.Conn)
 	}
 	a.conn = c
@@ -232,12 +260,6 @@ func (a *attempt) gotConn(info httptrace.GotConnInfo) {
 	if c == nil {
 		a.sent = true
 		return
-	}
-	// A read is repeated once, on a new connection. net/http would try it on every kept one in turn,
-	// though it may be the read that breaks them.
-	// A write that looks like a read is not repeated at all.
-	if isRepeat && info.Reused || a.sent && a.isWrite && a.looksSafe {
-		c.Close()
 	}
 	if a.isWrite && info.Reused && !a.transport.serverKeepsConnections.Load() {
 		select {

@@ -106,7 +106,7 @@ func TestConnectionsOfParallelCallsAreKeptAndAReadIsRepeatedOnce(t *testing.T) {
 		return err == nil
 	})
 	transport := newTransport(t, nil)
-	for range 2 {
+	callTogether := func() {
 		arrived.Add(parallel)
 		var calls sync.WaitGroup
 		for range parallel {
@@ -118,11 +118,26 @@ func TestConnectionsOfParallelCallsAreKeptAndAReadIsRepeatedOnce(t *testing.T) {
 		}
 		calls.Wait()
 	}
+	callTogether()
+	callTogether()
 	if got := connections.Load(); got != parallel {
 		t.Errorf("used %d connections, want %d", got, parallel)
 	}
 	if _, err := do(t, transport, "GET", url+"/break", 0); err == nil || broken.Load() != 2 {
 		t.Errorf("a read that breaks its connection arrived %d times, and gave %v", broken.Load(), err)
+	}
+	write, _ := http.NewRequestWithContext(AsWrite(t.Context()), http.MethodGet, url+"/break", nil)
+	resp, err := transport.RoundTrip(write)
+	if err == nil {
+		resp.Body.Close()
+	}
+	if _, unsent := errors.AsType[*NotSentError](err); err == nil || unsent || broken.Load() != 3 {
+		t.Errorf("a GET that writes arrived %d times, and gave %#v", broken.Load()-2, err)
+	}
+	// The other connections are still kept. A request that used them up would never get its turn in a busy server.
+	callTogether()
+	if got := connections.Load() - parallel; got != 3 {
+		t.Errorf("made %d more connections, want one for the repeat and two for those that broke", got)
 	}
 }
 
