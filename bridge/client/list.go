@@ -45,11 +45,11 @@ type listing struct {
 // List reads every page of one of the server's lists. The entries have a name and a definition.
 // A server that speaks both eras may offer different tools and prompts in each, and List gives them all.
 func (c *Client) List(ctx context.Context, kind catalog.Kind) ([]*catalog.Entry, error) {
-	list, err := c.readPages(ctx, kind, false)
+	server := c.server.Load() // The old era may be added meanwhile, and one list must not mix the two.
+	list, err := c.readPages(ctx, kind, !server.speaksOld())
 	if err != nil {
 		return nil, err
 	}
-	server := c.server.Load()
 	if server.speaksNew && server.speaksOld() && kind <= catalog.Prompts {
 		c.mergeModernList(ctx, kind, list)
 	}

@@ -2,11 +2,19 @@ package client_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/duckfly-mcp/duckfly-mcp/bridge/client"
 	"github.com/duckfly-mcp/duckfly-mcp/catalog"
 	"github.com/duckfly-mcp/duckfly-mcp/tools/testkit"
+	"github.com/duckfly-mcp/duckfly-mcp/tools/testserver"
 )
 
 func TestCursorsAreOpaque(t *testing.T) {
@@ -112,6 +120,47 @@ func TestInvalidHeaderAnnotations(t *testing.T) {
 	for i, tool := range kept {
 		if isValid := i < 2; strings.Contains(string(tool.Definition()), "x-mcp-header") != isValid {
 			t.Errorf("got %s", tool.Definition())
+		}
+	}
+}
+
+func TestAListUnderWayKeepsItsEraWhenTheOldOneIsAdded(t *testing.T) {
+	t.Parallel()
+	both, onlyNew := testserver.NewServer(testserver.Both).Handler(), testserver.NewServer(testserver.New).Handler()
+	isListing, mayAnswer := make(chan struct{}), make(chan struct{})
+	var hasPaused atomic.Bool
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.Header.Get("Mcp-Method") {
+		case "server/discover":
+			onlyNew.ServeHTTP(w, r)
+		case "tools/list":
+			page := httptest.NewRecorder()
+			both.ServeHTTP(page, r)
+			if strings.Contains(page.Body.String(), "only_new") && !hasPaused.Swap(true) {
+				close(isListing)
+				<-mayAnswer
+			}
+			w.Header().Set("Content-Type", page.Header().Get("Content-Type"))
+			fmt.Fprint(w, page.Body)
+		default:
+			both.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(web.Close)
+	c := dial(t, web.URL+"/mcp", options())
+
+	var listing sync.WaitGroup
+	listing.Go(func() { contains(t, toolNames(t, c), "only_new") })
+	<-isListing
+	old := &catalog.Request{}
+	if err := c.PrepareFor(t.Context(), &old.Caller); err != nil {
+		t.Error(err)
+	}
+	close(mayAnswer)
+	listing.Wait()
+	for tool, want := range map[string]bool{"only_new": true, "only_old": false, "echo": false} {
+		if got := c.Modern(&client.Request{Method: mcp.MethodToolsCall, Name: tool, For: old}); got != want {
+			t.Errorf("an old caller's %s is sent in the new era: %v, want %v", tool, got, want)
 		}
 	}
 }
