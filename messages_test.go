@@ -44,7 +44,7 @@ func faultyAPI(t *testing.T) string {
 }
 
 func TestErrorsOfSettingsNameNoFlag(t *testing.T) {
-	api, nowhere := faultyAPI(t), "http://"+testkit.FreeAddress(t)
+	api, nowhere := faultyAPI(t), "http://"+testkit.RefusingAddress(t)
 	file := func(content string) string { return testkit.WriteFile(t, "file.json", content) }
 	for _, c := range []struct {
 		api  settings.API
@@ -114,7 +114,7 @@ func TestErrorsOfOptionsNameNoFlag(t *testing.T) {
 }
 
 func TestResultsNameNoFlag(t *testing.T) {
-	api, nowhere := faultyAPI(t), "http://"+testkit.FreeAddress(t)
+	api, nowhere := faultyAPI(t), "http://"+testkit.RefusingAddress(t)
 	for want, s := range map[string]settings.API{
 		"Upstream":                   {Upstream: nowhere},
 		"Timeout":                    {Upstream: api + "/slow", Timeout: time.Millisecond},

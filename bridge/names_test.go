@@ -62,7 +62,7 @@ func TestANameNeverPassesToAnotherServer(t *testing.T) {
 			case "invalid-config":
 				entries[pair.first].With("url", "no address")
 			case "could not be reached":
-				entries[pair.first].With("url", "http://"+testkit.FreeAddress(t))
+				entries[pair.first].With("url", "http://"+testkit.RefusingAddress(t))
 			case "absent":
 				delete(entries, pair.first)
 			}

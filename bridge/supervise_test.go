@@ -205,7 +205,7 @@ func TestSecretsShowNowhere(t *testing.T) {
 		"crashes": testserver.Child().With("env", map[string]string{"FIXTURE_SECRET": "${CANARY}"}),
 		"quotes":  testserver.Child("-refuse", "postgres://me:${CANARY}@localhost/db"),
 		"refuses": {"url": web.URL + "/mcp?key=canary-in-query", "headers": map[string]string{"Authorization": "Bearer ${CANARY}"}},
-		"down":    {"url": "http://" + testkit.FreeAddress(t) + "/canary-in-path/mcp?key=${CANARY}"},
+		"down":    {"url": "http://" + testkit.RefusingAddress(t) + "/canary-in-path/mcp?key=${CANARY}"},
 	}, log.attach)
 	must(t, r.Wait(t.Context()))
 	c := r.caller(t, false)

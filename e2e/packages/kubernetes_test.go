@@ -32,7 +32,7 @@ func TestKubernetesExampleServes(t *testing.T) {
 		args[flag] = string(match[1])
 	}
 	args["--spec"] = "--spec=" + filepath.Join(testkit.Root(), "cmd/duckfly-mcp/internal/demo/openapi.json")
-	args["--upstream"] = "--upstream=http://" + testkit.FreeAddress(t)
+	args["--upstream"] = "--upstream=http://" + testkit.RefusingAddress(t)
 	args["--port"] = "--port=" + address[len("127.0.0.1:"):]
 	t.Setenv("DUCKFLY_AUTH_TOKEN", "from-the-secret")
 	testkit.Start(t, testkit.Command(t, slices.Sorted(maps.Values(args))...)).WaitFor(`/mcp`)

@@ -146,6 +146,24 @@ func FreeAddress(t testing.TB) string {
 	return listener.Addr().String()
 }
 
+// RefusingAddress returns a loopback address that refuses connections until the test ends. A free
+// address would not do, since another test's server may take it. This one is held by an outgoing connection.
+func RefusingAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}} // A port that is bound first is not shared.
+	conn, err := dialer.Dial("tcp", listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close() })
+	return conn.LocalAddr().String()
+}
+
 // Eventually polls until a condition holds. Use it only where there is no event to wait for.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()

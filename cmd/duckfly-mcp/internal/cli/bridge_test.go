@@ -13,7 +13,7 @@ func TestDisabledToolOfAnAPIIsReachedByNoRoute(t *testing.T) {
 	t.Parallel()
 	spec := testkit.WriteFile(t, "api.json", `{"openapi":"3.1.0","paths":{
 		"/items/{id}":{"delete":{"operationId":"removeOne"}},"/items/all":{"delete":{"operationId":"removeEverything"}}}}`)
-	servers := fmt.Sprintf(`{"mcpServers":{"shop":{"openapi":%q,"upstream":"http://%s","disabledTools":["removeEverything"]}}}`, spec, testkit.FreeAddress(t))
+	servers := fmt.Sprintf(`{"mcpServers":{"shop":{"openapi":%q,"upstream":"http://%s","disabledTools":["removeEverything"]}}}`, spec, testkit.RefusingAddress(t))
 	config := testkit.WriteFile(t, "mcp.json", servers)
 	client := testkit.Stdio(t, "bridge", "--config", config, "--stdio")
 	overview := func() string { return client.Request("resources/read", `{"uri":"api://overview"}`).Raw }

@@ -102,7 +102,7 @@ func TestWizardWithCoreAndWildcard(t *testing.T) {
 	cmd := testkit.Command(t, "--mode", "stdio")
 	term := onTerminal(t, cmd)
 	term.choose("Where is the API described?", down)
-	term.answer("Core's URL", "http://"+testkit.FreeAddress(t))
+	term.answer("Core's URL", "http://"+testkit.RefusingAddress(t))
 	term.expect("cannot reach")
 	term.answer("Core's URL", startCore(t))
 	term.answer("token for Core", "wrong")
