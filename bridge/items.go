@@ -64,6 +64,13 @@ func (c *child) newItemList(settings config.Server, kind catalog.Kind, sources [
 		list.items = append(list.items, it)
 		list.byName[source.Name] = it
 	}
+	if kind == catalog.Tools && c.caller != nil {
+		var tools []*catalog.Entry
+		for _, it := range slices.Concat(list.items, list.appOnly) {
+			tools = append(tools, it.entry)
+		}
+		c.bridge.catalog.GroupOwnTools(tools)
+	}
 	return list
 }
 

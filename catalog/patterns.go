@@ -28,6 +28,15 @@ func (c *Catalog) newPatterns(entries []*Entry, previous *set) *Patterns {
 	return p
 }
 
+// GroupOwnTools says that these tools are one list that a server gave to one caller, so that a mistyped
+// pattern of Exclude is judged by them too. Call it before anyone else sees them.
+func (c *Catalog) GroupOwnTools(tools []*Entry) {
+	patterns := c.newPatterns(tools, nil)
+	for _, entry := range tools {
+		entry.Tool.ownList = patterns
+	}
+}
+
 // Includes reports whether a pattern of Include matches any tool.
 func (p *Patterns) Includes(pattern string) bool {
 	return p.index().matchesAny(pattern, (*Tool).IsIncludedBy)
@@ -97,7 +106,10 @@ func (p *Patterns) correct(rule *Rule) *Rule {
 	wider := *rule
 	wider.Exclude = slices.Clone(rule.Exclude)
 	for _, pattern := range rule.Exclude {
-		wider.Exclude = append(wider.Exclude, p.Near(pattern)...)
+		if !p.Excludes(pattern) {
+			wider.Exclude = append(wider.Exclude, p.Near(pattern)...)
+			wider.unmatched = append(wider.unmatched, pattern)
+		}
 	}
 	p.corrected.Store(rule, &wider)
 	return &wider

@@ -16,6 +16,9 @@ type Rule struct {
 	ReadOnly bool
 	// Manage allows the tools that manage the server.
 	Manage bool
+
+	// unmatched holds the patterns of Exclude that match no published tool. Patterns.correct sets it.
+	unmatched []string
 }
 
 func (r *Rule) hidesSourceTools() bool { return r.ReadOnly || len(r.Include)+len(r.Exclude) > 0 }
@@ -23,7 +26,15 @@ func (r *Rule) hidesSourceTools() bool { return r.ReadOnly || len(r.Include)+len
 func (r *Rule) allows(tool *Tool) bool {
 	return (tool.ReadOnly || !r.ReadOnly) &&
 		(len(r.Include) == 0 || slices.ContainsFunc(r.Include, tool.IsIncludedBy)) &&
-		!slices.ContainsFunc(r.Exclude, tool.IsExcludedBy)
+		!slices.ContainsFunc(r.Exclude, tool.IsExcludedBy) &&
+		!r.nearlyExcludes(tool)
+}
+
+// nearlyExcludes does for a tool in a caller's own list what Patterns.correct does for the published ones.
+func (r *Rule) nearlyExcludes(tool *Tool) bool {
+	return tool.ownList != nil && slices.ContainsFunc(r.unmatched, func(pattern string) bool {
+		return slices.ContainsFunc(tool.ownList.Near(pattern), tool.IsExcludedBy)
+	})
 }
 
 // IsIncludedBy reports whether a pattern selects the tool: by "tag:NAME", "/path" or "METHOD /path" for an

@@ -38,6 +38,9 @@ type Tool struct {
 	Schemas Schemas
 	// Paging is nil unless the source states how the tool pages.
 	Paging *PagingRule
+
+	// ownList is set for a tool in one caller's own list, which is not published. See [Catalog.GroupOwnTools].
+	ownList *Patterns
 }
 
 // PagingRule states how a tool pages. It has the fields of x-mcp-paging.

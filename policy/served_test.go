@@ -85,6 +85,23 @@ func TestAMisspeltExcludeHidesTheToolThatWasMeant(t *testing.T) {
 	}
 }
 
+func TestAMisspeltExcludeHidesAToolThatOnlyACallersOwnListHas(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, keyedBridge, everything)
+	client := w.client(object{"sub": "ann"})
+	client.Header.Set("X-Key", "ann's key")
+	for pattern, want := range map[string]string{
+		"lagoon__drop_geko": "!gecko", "lagon__drop_gecko": "!gecko", "*drop_gekco": "!gecko", "lagoon__drop_gecko": "!gecko",
+		"*purge*": "gecko", downServer + "__drop_gecko": "gecko",
+	} {
+		w.save(encode(object{"rules": []object{{"exclude": []string{pattern}}}}))
+		w.must(w.server.Reload(t.Context()))
+		client.Call("bridge__execute", `{"operations": [{"tool": "lagoon__get_ferret"}, {"tool": "lagoon__drop_gecko"}]}`)
+		wantText(t, w.reached.take(), "ferret", want)
+		wantText(t, client.Call("bridge__list_server_tools", `{"server": "lagoon"}`).Text(), "ferret", want)
+	}
+}
+
 func TestEditEndsUpdatesOfAHiddenResource(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, plainBridge, everything)
