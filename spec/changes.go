@@ -11,6 +11,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/rawjson"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 )
 
 // HasRemoteChanges asks whether any file that was downloaded for the API has changed on its server.
@@ -28,7 +29,7 @@ func (a *API) HasRemoteChanges(ctx context.Context) (bool, error) {
 	for _, version := range d.files.client.Versions.All() {
 		isCurrent, err := version.IsCurrent(ctx)
 		if err != nil {
-			return false, fmt.Errorf("cannot check %s for changes: %w", httpclient.Public(version.Target), err)
+			return false, fmt.Errorf("cannot check %s for changes: %w", secret.ShowURL(httpclient.Public(version.Target).String()), err)
 		}
 		if !isCurrent {
 			return true, nil

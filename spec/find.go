@@ -81,9 +81,9 @@ func loadFromSite(ctx context.Context, first answer, opts Options) (*API, error)
 		api, err = read(ctx, data, files)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("its document is at %s, but that cannot be read: %w", showLink(found.url), err)
+		return nil, fmt.Errorf("its document is at %s, but that cannot be read: %w", search.showLink(found.url), err)
 	}
-	api.foundAt = showLink(found.url)
+	api.foundAt = search.showLink(found.url)
 	return api, nil
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/duckfly-mcp/duckfly-mcp/internal/fetch"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/httpclient"
+	"github.com/duckfly-mcp/duckfly-mcp/internal/secret"
 )
 
 // choose returns the first of the answers if they all describe one API, and otherwise names them.
@@ -17,7 +18,7 @@ func (f finder) choose(answers []answer) (answer, error) {
 	for _, a := range answers {
 		if a.summary == "" || !seen[a.summary] {
 			seen[a.summary] = true
-			names = append(names, showLink(a.url))
+			names = append(names, f.showLink(a.url))
 		}
 	}
 	switch first := answers[0]; {
@@ -35,7 +36,8 @@ func (f finder) choose(answers []answer) (answer, error) {
 }
 
 // showLink keeps the parts of a query that choose a document, and drops the others, which may hold a key.
-func showLink(link *url.URL) string {
+// It masks the keys that the link has from the site's own path.
+func (f finder) showLink(link *url.URL) string {
 	shown, query := httpclient.Public(link), url.Values{}
 	for _, name := range []string{"format", "group", "version"} {
 		if link.Query().Has(name) {
@@ -43,7 +45,7 @@ func showLink(link *url.URL) string {
 		}
 	}
 	shown.RawQuery = query.Encode()
-	return shown.String()
+	return secret.MaskPath(shown.String(), secret.KeysInPath(f.site.EscapedPath(), nil))
 }
 
 func (f finder) notFound(first answer, tried []answer) error {

@@ -144,6 +144,26 @@ func TestAChangeToADocumentInAScriptIsSeen(t *testing.T) {
 	}
 }
 
+func TestAKeyInASitesPathIsNeverShown(t *testing.T) {
+	const key, folder = "AAFcanary9xQ2mZ7pL4w", "/bot12:AAFcanary9xQ2mZ7pL4w/"
+	site := &siteInMemory{files: map[string]string{folder: `<redoc spec-url="api.3fa9c1d27b.json"></redoc>`, folder + "api.3fa9c1d27b.json": titled("Own")}}
+	api := load(t, "http://127.0.0.1:1"+folder, Options{Transport: site})
+	if got, want := api.FoundAt(), "http://127.0.0.1:1/bot[hidden]/api.3fa9c1d27b.json"; got != want {
+		t.Errorf("it was found at %s, want %s", got, want)
+	}
+
+	clear(site.files)
+	_, inCheck := api.HasRemoteChanges(t.Context())
+	site.files[folder] = `<redoc spec-url="a.json"></redoc><redoc spec-url="b.json"></redoc>`
+	site.files[folder+"a.json"], site.files[folder+"b.json"] = titled("A"), titled("B")
+	_, inChoice := Load(t.Context(), "http://127.0.0.1:1"+folder, Options{Transport: site})
+	for _, err := range []error{inCheck, inChoice} {
+		if err == nil || strings.Contains(err.Error(), key) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
 // FuzzFind takes any page, script and config. Only the site is asked, no secret shows, and the
 // outcome is a document that the site has. A link at the page's start is never passed over for a guess.
 func FuzzFind(f *testing.F) {

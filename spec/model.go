@@ -37,7 +37,7 @@ type API struct {
 func (a *API) Files() []string { return slices.Clone(a.files) }
 
 // FoundAt returns the URL of the document if [Load] was given a site or a page and found it there.
-// It is empty otherwise.
+// It is empty otherwise. It is meant to be shown, so it has no credentials.
 func (a *API) FoundAt() string { return a.foundAt }
 
 // Server is a base URL, with its variables at their defaults.
