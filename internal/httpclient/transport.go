@@ -182,7 +182,6 @@ type attempt struct {
 	gate      *dialGate // nil unless other requests may be waiting for this one's connection
 
 	stream net.Conn // the last connection
-	conn   *conn    // the same, if it is HTTP/1 and the request is more than a plain read
 	reused bool     // the last connection had served a request before
 	sent   bool     // an open connection was given the request
 }
@@ -237,7 +236,8 @@ func (a *attempt) openGate(connection net.Conn) {
 
 // readMetClose reports whether err means that a kept connection broke under a read.
 func (a *attempt) readMetClose(err error) bool {
-	broke := errors.Is(err, errKeptConnBroke) || a.conn != nil && isDone(a.conn.writeFailed)
+	c := http1Conn(a.stream)
+	broke := errors.Is(err, errKeptConnBroke) || a.hasBody && c != nil && isDone(c.writeFailed)
 	return broke && !a.isWrite && a.reused && a.ctx.Err() == nil
 }
 
@@ -253,7 +253,6 @@ func (a *attempt) gotConn(info httptrace.GotConnInfo) {
 	if a.isWrite || a.hasBody {
 		c = http1Conn(info.Conn)
 	}
-	a.conn = c
 	if a.upload != nil {
 		a.upload.start(c)
 	}
