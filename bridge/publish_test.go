@@ -1,21 +1,17 @@
 package bridge
 
 import (
-	"os"
-	"path/filepath"
 	"sync"
 	"testing"
 
 	"github.com/duckfly-mcp/duckfly-mcp/bridge/config"
+	"github.com/duckfly-mcp/duckfly-mcp/tools/testkit"
 )
 
 // A caller that has waited for a child asks for the publication next. That must show what it waited
 // for, even if the change is still being made or another goroutine is publishing it.
 func TestAStatusThatWasSeenIsInTheNextPublication(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "mcp.json")
-	if err := os.WriteFile(path, []byte(`{"mcpServers":{"off":{"command":"none","disabled":true}}}`), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	path := testkit.WriteFile(t, "mcp.json", `{"mcpServers":{"off":{"command":"none","disabled":true}}}`)
 	b, err := New(Options{ConfigPath: path})
 	if err != nil {
 		t.Fatal(err)

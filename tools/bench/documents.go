@@ -133,17 +133,16 @@ func measureReload(ctx context.Context, fx *fixture, c contender, duration time.
 			return f, err
 		}
 		var times []time.Duration
-		for end := time.Now().Add(duration); len(times) == 0 || time.Now().Before(end); {
+		start := time.Now()
+		for len(times) == 0 || time.Since(start) < duration {
 			took, err := fx.reload(p, clients[0], len(times)+1)
 			if err != nil {
 				return f, err
 			}
 			times = append(times, took)
 		}
-		f.p50, f.p99 = percentiles(times)
+		f, err = p.summarize(times, time.Since(start), cpuBefore)
 		f.rate = 1 / f.p50.Seconds()
-		f.cpu, f.peakBytes, err = p.usage()
-		f.cpu = (f.cpu - cpuBefore) / time.Duration(len(times))
 		return f, err
 	})
 }

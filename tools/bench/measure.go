@@ -123,7 +123,12 @@ func (fx *fixture) measureCalls(p *process, clients []*client, duration time.Dur
 	if err != nil {
 		return f, err
 	}
-	f.rate = float64(len(times)) / time.Since(start).Seconds()
+	return p.summarize(times, time.Since(start), cpuBefore)
+}
+
+// summarize gives the figures for steps that took these times, and elapsed in all. cpuBefore is the process's CPU time at their start.
+func (p *process) summarize(times []time.Duration, elapsed, cpuBefore time.Duration) (f measurement, err error) {
+	f.rate = float64(len(times)) / elapsed.Seconds()
 	f.cpu, f.peakBytes, err = p.usage()
 	f.cpu = (f.cpu - cpuBefore) / time.Duration(len(times))
 	f.p50, f.p99 = percentiles(times)

@@ -176,11 +176,7 @@ func (w resultWork) measureCalls(fx *fixture, p *process, c contender, duration 
 	if err != nil {
 		return f, err
 	}
-	f.rate = float64(len(times)) / total.Seconds()
-	f.p50, f.p99 = percentiles(times)
-	f.cpu, f.peakBytes, err = p.usage()
-	f.cpu = (f.cpu - cpuBefore) / time.Duration(len(times))
-	return f, err
+	return p.summarize(times, total, cpuBefore)
 }
 
 // takeSaved checks and removes the file of a call that saves one, since no file is overwritten.

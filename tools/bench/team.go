@@ -159,11 +159,7 @@ func (t *team) measureSteps(duration time.Duration) (f measurement, err error) {
 	if err != nil {
 		return f, err
 	}
-	f.rate = float64(len(times)) / time.Since(start).Seconds()
-	f.cpu, f.peakBytes, err = t.process.usage()
-	f.cpu = (f.cpu - cpuBefore) / time.Duration(len(times))
-	f.p50, f.p99 = percentiles(times)
-	return f, err
+	return t.process.summarize(times, time.Since(start), cpuBefore)
 }
 
 func (t *team) awaitChildren() error {
