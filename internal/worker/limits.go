@@ -10,6 +10,7 @@ import (
 )
 
 // Limits bound one task. A worker checks them every 5 ms while it is busy, and exits when it is past one.
+// It checks its memory again when the task ends.
 type Limits struct {
 	// Memory is the size of the worker's heap and stacks, in bytes.
 	Memory int64
@@ -52,13 +53,11 @@ func watch(server int, limits Limits) (stop func()) {
 	debug.SetMemoryLimit(limits.Memory / 4 * 3) // Garbage is collected before it can count.
 	cpuAtStart := CPUTime()
 	cpu := cpuAtStart
-	return repeat(watchInterval, func() time.Duration {
-		inUse, _ := memoryUse()
+	stopChecks := repeat(watchInterval, func() time.Duration {
+		checkMemory(limits.Memory)
 		cpuBefore := cpu
 		cpu = CPUTime()
 		switch {
-		case inUse > limits.Memory:
-			os.Exit(exitMemoryLimit)
 		case cpu-cpuAtStart > limits.CPU:
 			os.Exit(exitCPULimit)
 		case os.Getppid() != server: // Windows keeps a dead parent's id, so there the CPU limit ends an orphan.
@@ -68,6 +67,17 @@ func watch(server int, limits Limits) (stop func()) {
 		}
 		return watchInterval
 	})
+	return func() {
+		stopChecks()
+		checkMemory(limits.Memory) // A task can allocate gigabytes and end between two checks.
+	}
+}
+
+// checkMemory ends this process if it uses more than limit.
+func checkMemory(limit int64) {
+	if inUse, _ := memoryUse(); inUse > limit {
+		os.Exit(exitMemoryLimit)
+	}
 }
 
 // repeat calls check after a delay, and again after each delay that check returns, until stop is

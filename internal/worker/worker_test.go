@@ -44,6 +44,8 @@ func init() {
 			for {
 				hoard = append(hoard, make([]byte, 1<<20))
 			}
+		case "allocate once":
+			hoard = append(hoard, make([]byte, 2*roomy.Memory)) // It is not filled, so it takes no time.
 		case "fill one string":
 			answer = strings.Repeat("x", 2<<30-1)[:1]
 		case "spin":
@@ -122,6 +124,7 @@ func TestLimitsEndTheWorkerAndThePoolGoesOn(t *testing.T) {
 	}{
 		{"allocate", Task{Limits: roomy}, ErrMemoryLimit},
 		{"allocate", Task{Limits: Limits{Memory: 1 << 50, CPU: time.Hour}}, ErrMemoryLimit},
+		{"allocate once", Task{Limits: roomy}, ErrMemoryLimit},
 		{"spin", Task{Limits: Limits{Memory: roomy.Memory, CPU: 20 * time.Millisecond}}, ErrCPULimit},
 		{"spin", Task{Limits: roomy, Timeout: 20 * time.Millisecond}, ErrTimeout},
 	} {

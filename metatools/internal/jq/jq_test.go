@@ -85,7 +85,7 @@ func TestLimits(t *testing.T) {
 		`reduce range(40) as $i ("x"; . + .) | length`: "memory limit",
 		`reduce range(40) as $i ([0]; . + .) | length`: "memory limit",
 		`[range(1e9)] | length`:                        "memory limit",
-		`null | .[1e8] = 1 | length`:                   "memory limit",
+		`null | .[1e8] = 1 | until(false; .)`:          "memory limit",
 		`def f: 1 + f; f`:                              "memory limit",
 		halves + ` | tojson | length`:                  "memory limit",
 		halves:                                         "output limit",
