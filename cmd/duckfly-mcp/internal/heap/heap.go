@@ -20,6 +20,9 @@ const (
 	busyInterval = 250 * time.Millisecond
 	// worthReleasing is the least that a release must free for another to follow it.
 	worthReleasing = 1 << 20
+	// burstBytes is how far above its smallest size the process must be for releases to go on although
+	// they free nothing. Slow clients hold a burst's memory, and no collection tells when they have left.
+	burstBytes = 16 << 20
 )
 
 // Manage works in the background until stop is called. While the process is busy it makes
@@ -28,14 +31,16 @@ const (
 func Manage(quiet time.Duration) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { manage(ctx, quiet) })
+	held := heldBytes()
+	running.Go(func() { manage(ctx, quiet, held) })
 	return func() {
 		cancel()
 		running.Wait()
 	}
 }
 
-func manage(ctx context.Context, quiet time.Duration) {
+// manage lowers smallest whenever a release leaves the process with fewer bytes than that.
+func manage(ctx context.Context, quiet time.Duration, smallest int64) {
 	var ballast []byte
 	defer func() { runtime.KeepAlive(ballast) }()
 	var lastCollection time.Time
@@ -52,8 +57,11 @@ func manage(ctx context.Context, quiet time.Duration) {
 			lastCollection, isQuiet = time.Now(), time.After(quiet)
 		case <-isQuiet:
 			ballast = nil
+			freed := release()
+			held := heldBytes()
+			smallest = min(smallest, held)
 			// What the burst began may still be ending, and free more.
-			if release() >= worthReleasing {
+			if freed >= worthReleasing || held > smallest+burstBytes {
 				isQuiet = time.After(quiet)
 			}
 		}

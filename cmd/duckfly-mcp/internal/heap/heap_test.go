@@ -2,6 +2,7 @@ package heap
 
 import (
 	"runtime"
+	"runtime/debug"
 	"testing"
 	"time"
 
@@ -21,10 +22,19 @@ func TestPooledBuffersGoBackToTheSystemAfterABurst(t *testing.T) {
 	if held := heldBytes(); held < rest+320<<20 {
 		t.Fatalf("the burst holds only %d bytes", held)
 	}
+	// Slow clients hold their replies through releases, and then free them without a collection.
+	before := collections()
+	testkit.Eventually(t, "three releases have been tried", func() bool { return collections() >= before+6 })
 	for _, b := range burst {
 		b.Release()
 	}
 	testkit.Eventually(t, "the memory is given back", func() bool { return heldBytes() < rest+8<<20 })
+}
+
+func collections() int64 {
+	var stats debug.GCStats
+	debug.ReadGCStats(&stats)
+	return stats.NumGC
 }
 
 func TestFrequentCollectionsRaiseTheHeapGoal(t *testing.T) {
