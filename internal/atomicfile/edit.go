@@ -58,7 +58,7 @@ func renameOnce(temp *os.File, target string) error {
 
 // isUnchanged reports whether a file still has this content, and no program is known to be about to change it.
 func isUnchanged(path string, content []byte) bool {
-	return !isOpenForWriting(path) && holds(path, content)
+	return !IsOpenForWriting(path) && holds(path, content)
 }
 
 func holds(path string, content []byte) bool {

@@ -12,9 +12,9 @@ func swap(a, b string) error {
 	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
 }
 
-// isOpenForWriting finds an editor that has opened the file and not yet changed it. Linux refuses a read lease
+// IsOpenForWriting reports whether a program has a regular file open for writing. Linux refuses a read lease
 // on such a file. It tells only the file's owner, and only on a local file system.
-func isOpenForWriting(path string) bool {
+func IsOpenForWriting(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false

@@ -6,5 +6,5 @@ import "errors"
 
 func swap(_, _ string) error { return errors.ErrUnsupported }
 
-// isOpenForWriting is not needed on Windows, which does not replace a file that is open.
-func isOpenForWriting(string) bool { return false }
+// IsOpenForWriting is always false. An edit does not need it on Windows, which does not replace a file that is open.
+func IsOpenForWriting(string) bool { return false }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/duckfly-mcp/duckfly-mcp/internal/atomicfile"
 	"github.com/duckfly-mcp/duckfly-mcp/internal/backoff"
 )
 
@@ -21,6 +22,8 @@ const (
 	settleTime = 40 * time.Millisecond
 	// maxSettles bounds that wait for files that never stop changing.
 	maxSettles = 25
+	// maxWriteTime bounds the wait for a writer to close a file, so that one left open cannot block edits for good.
+	maxWriteTime = 30 * time.Second
 
 	// clockSlack allows for file times, which come from a coarser clock than time.Now.
 	clockSlack = 10 * time.Millisecond
@@ -83,17 +86,30 @@ func (w *Watcher) poll() bool {
 	return differs
 }
 
-// settle waits for the files to stop changing. It returns false if ctx ends first.
+// settle waits for the files to stop changing, and for their writers to close them, since half of a
+// YAML file can be valid. It returns false if ctx ends first.
 func (w *Watcher) settle(ctx context.Context) bool {
-	for range maxSettles {
-		if !backoff.Sleep(ctx, settleTime) {
-			return false
-		}
-		if !w.poll() {
-			break
+	deadline := time.Now().Add(maxWriteTime)
+	for settles := 1; backoff.Sleep(ctx, settleTime); settles++ {
+		isChanging := w.poll() && settles < maxSettles
+		isWritten := w.hasWriter() && time.Now().Before(deadline)
+		if !isChanging && !isWritten {
+			return true
 		}
 	}
-	return true
+	return false
+}
+
+// hasWriter reports whether a program is known to have one of the files open for writing.
+func (w *Watcher) hasWriter() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for path, info := range w.seen {
+		if info != nil && info.Mode().IsRegular() && atomicfile.IsOpenForWriting(path) {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *Watcher) interval() time.Duration {
